@@ -1,0 +1,3 @@
+from bplib.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Benchmarks and where they come from. Nothing here knows a model."""

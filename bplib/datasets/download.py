@@ -1,0 +1,96 @@
+"""Pinned, checksummed and cached downloads, from their source or from BPLIB_MIRROR."""
+
+import logging
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+from urllib.request import url2pathname
+
+from bplib.errors import UnavailableError
+from bplib.paths import cache_dir
+
+GITHUB_HOST = "raw.githubusercontent.com"
+# Short to connect, so that a machine without a network finds that out in seconds.
+_TIMEOUT_SECONDS = (4, 60)
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    """`sha256` is None only where no checksum of the publisher's file is known."""
+
+    url: str
+    sha256: str | None
+
+    @property
+    def relative_path(self) -> str:
+        """Its place in the cache and in a mirror: OWNER/REPO/COMMIT/PATH, or HOST/PATH."""
+        parts = urlsplit(self.url)
+        path = unquote(parts.path).lstrip("/")
+        return path if parts.hostname == GITHUB_HOST else f"{parts.hostname}/{path}"
+
+    @property
+    def cached_path(self) -> Path:
+        return cache_dir() / self.relative_path
+
+
+def fetch(remote: RemoteFile, progress: bool = False) -> Path:
+    """The path of a verified local copy. A damaged copy is fetched again, never returned."""
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    source = _source_of(remote)
+    downloader = (
+        pooch.HTTPDownloader(progressbar=progress, timeout=_TIMEOUT_SECONDS)
+        if _is_web_address(source)
+        else _copy
+    )
+    target = remote.cached_path
+    checksum = remote.sha256 and f"sha256:{remote.sha256}"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        pooch.retrieve(source, checksum, target.name, target.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"Cannot get {_without_login(source)}: {_cause(error)}.") from None
+    return target
+
+
+def _source_of(remote: RemoteFile) -> str:
+    mirror = os.environ.get("BPLIB_MIRROR")
+    if not mirror:
+        return remote.url
+    if _is_web_address(mirror):
+        return f"{mirror.rstrip('/')}/{quote(remote.relative_path)}"
+    if mirror.startswith("file:"):
+        mirror = url2pathname(urlsplit(mirror).path)
+    return str(Path(mirror).expanduser() / remote.relative_path)
+
+
+def _is_web_address(source: str) -> bool:
+    return source.startswith(("http://", "https://"))
+
+
+def _without_login(source: str) -> str:
+    if not _is_web_address(source):
+        return source
+    parts = urlsplit(source)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def _copy(source: str, target: str, _pooch: object) -> None:
+    shutil.copyfile(source, target)
+
+
+def _cause(error: Exception) -> str:
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.ConnectionError | requests.Timeout):
+        return "no connection (BPLIB_MIRROR can name a folder or URL that holds a copy)"
+    if isinstance(error, requests.RequestException):
+        return "the download broke off"
+    if isinstance(error, OSError):
+        return f"{error.strerror} ({error.filename})" if error.errno != 2 else "no such file"
+    return "its checksum is not the pinned one, so the file is damaged or has been changed"

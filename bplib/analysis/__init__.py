@@ -1,0 +1,8 @@
+"""Statistics on tables of answers. Nothing here reads a file or knows a model.
+
+An *answer table* has one row for each question put to each model, with the columns `model`,
+`benchmark`, `image`, `question`, `item` (image and question as one key), `label` and `answer`.
+
+*Draws* are a table or array whose row 0 is computed on the data as observed, and whose other
+rows are computed on bootstrap resamples. Any arithmetic on draws is therefore paired.
+"""

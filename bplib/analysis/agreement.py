@@ -1,0 +1,83 @@
+"""Whether two benchmarks put the same models in the same order."""
+
+from collections.abc import Mapping, Sequence
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kendalltau, rankdata
+
+from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.metrics import RANKING_METRICS, ratio
+
+_MOST_MODELS_TO_ENUMERATE = 9
+_RANDOM_ORDERS = 20_000
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Along the last axis. scipy's version would correlate every resample with every other."""
+    centre = (first.shape[-1] + 1) / 2
+    return _cosine(rankdata(first, axis=-1) - centre, rankdata(second, axis=-1) - centre)
+
+
+def kendall(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Tau-b, along the last axis."""
+    i, j = np.triu_indices(first.shape[-1], 1)
+    return _cosine(np.sign(first[..., i] - first[..., j]), np.sign(second[..., i] - second[..., j]))
+
+
+def _cosine(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return ratio((a * b).sum(-1), np.sqrt((a * a).sum(-1) * (b * b).sum(-1)))
+
+
+def correlation_p_values(
+    first: np.ndarray, second: np.ndarray, seed: int = 0
+) -> dict[str, float | bool]:
+    """Two-sided permutation p-values: exact up to nine models, and for Kendall without ties.
+
+    Beyond that they come from seeded random orders, and `NAME_p_exact` is false.
+    """
+    n = len(first)
+    enumerable = n <= _MOST_MODELS_TO_ENUMERATE
+    if enumerable:
+        orders = np.array(list(permutations(range(n))))
+    else:
+        in_order = np.tile(np.arange(n), (_RANDOM_ORDERS, 1))
+        orders = np.vstack([in_order[:1], np.random.default_rng(seed).permuted(in_order, axis=1)])
+
+    result: dict[str, float | bool] = {}
+    for name, statistic in (("spearman", spearman), ("kendall", kendall)):
+        observed, exact = abs(statistic(first, second)), enumerable
+        if name == "kendall" and len(set(first)) == len(set(second)) == n:
+            p, exact = kendalltau(first, second, method="exact").pvalue, True
+        else:
+            p = np.mean(abs(statistic(first, second[orders])) >= observed - 1e-12)
+        result |= {f"{name}_p": np.nan if np.isnan(observed) else float(p), f"{name}_p_exact": exact}
+    return result
+
+
+def rank_agreement(
+    answers: pd.DataFrame,
+    steps: Sequence[tuple[str, str]],
+    groups: Mapping[str, Sequence[str]] | None = None,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Spearman's and Kendall's correlation for each (baseline, benchmark), group and metric."""
+    draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in RANKING_METRICS}
+    rows = []
+    for group, models in (groups or {"all": answers["model"].unique()}).items():
+        for baseline, benchmark in steps:
+            for metric in RANKING_METRICS:
+                pair = paired_draws(draws[metric], [baseline, benchmark], models)
+                first, second = (scores.to_numpy() for scores in pair)
+                if first.shape[1] < 2:
+                    continue
+                rows.append(
+                    {"group": group, "baseline": baseline, "benchmark": benchmark, "metric": metric}
+                    | {"n_models": first.shape[1]}
+                    | interval(spearman(first, second), "spearman")
+                    | interval(kendall(first, second), "kendall")
+                    | correlation_p_values(first[0], second[0], seed)
+                )
+    return pd.DataFrame(rows)

@@ -1,0 +1,128 @@
+"""A seeded bootstrap that resamples images, since questions about one image err together."""
+
+import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from bplib.analysis.metrics import CELLS, METRIC_TITLES, cell_of, metrics_from_counts
+from bplib.errors import require_integer, require_one_of
+
+N_BOOT = 2000
+BY_RUN = ("benchmark", "model")
+_CELLS_AT_ONCE = 4_000_000
+
+
+def image_weights(
+    images: Sequence[str], n_boot: int, seed: int, width: int = 0
+) -> Iterator[np.ndarray]:
+    """How often each of the sorted images is drawn, in chunks of shape (resamples, images).
+
+    The first row is the data as observed. The draws depend on the seed and the images alone, so
+    a score has the same interval wherever it is reported. `width` is the number of columns
+    that the caller expands a chunk to, which bounds its size.
+    """
+    require_integer("n_boot", n_boot, 1)
+    require_integer("seed", seed, 0)
+    n = len(images)
+    yield np.ones((1, n))
+    if n < 2:
+        # One image shows nothing about the variation between images.
+        yield np.full((n_boot, n), np.nan)
+        return
+    rng = np.random.default_rng([seed, zlib.crc32("\n".join(images).encode(errors="replace"))])
+    step = max(1, _CELLS_AT_ONCE // max(n, width))
+    for start in range(0, n_boot, step):
+        drawn = (rng.integers(n, size=n) for _ in range(min(step, n_boot - start)))
+        yield np.array([np.bincount(picks, minlength=n) for picks in drawn], float)
+
+
+def count_draws(
+    answers: pd.DataFrame, by: Sequence[str] = BY_RUN, n_boot: int = N_BOOT, seed: int = 0
+) -> tuple[pd.MultiIndex, np.ndarray]:
+    """The groups in order of appearance, and their counts, of shape (1 + n_boot, groups, 6)."""
+    grouped = answers.groupby(list(by), sort=False, dropna=False)
+    group = grouped.ngroup().to_numpy()
+    keys = pd.MultiIndex.from_frame(answers[list(by)].iloc[np.unique(group, return_index=True)[1]])
+    column = group * len(CELLS) + cell_of(answers)
+    counts = np.zeros((1 + n_boot, len(keys) * len(CELLS)))
+    for rows in _sharing_images(answers):
+        image, images = pd.factorize(answers["image"][rows], sort=True)
+        used, position = np.unique(column[rows], return_inverse=True)
+        per_image = np.zeros((len(images), len(used)))
+        np.add.at(per_image, (image, position), 1)
+        chunks = image_weights(images.tolist(), n_boot, seed)
+        counts[:, used] += np.vstack([weights @ per_image for weights in chunks])
+    return keys, counts.reshape(1 + n_boot, len(keys), len(CELLS))
+
+
+def _sharing_images(answers: pd.DataFrame) -> Iterator[np.ndarray]:
+    """Row masks of the sets of benchmarks that share images and so are resampled together."""
+    pools: list[tuple[set[str], set[str]]] = []
+    for benchmark, column in answers.groupby("benchmark", sort=False)["image"]:
+        names, images = {benchmark}, set(column.unique())
+        for pool in [pool for pool in pools if not pool[1].isdisjoint(images)]:
+            pools.remove(pool)
+            names, images = names | pool[0], images | pool[1]
+        pools.append((names, images))
+    for names, _ in pools:
+        yield answers["benchmark"].isin(names).to_numpy()
+
+
+def metric_draws(
+    answers: pd.DataFrame,
+    metric: str,
+    by: Sequence[str] = BY_RUN,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Draws of one metric, with a column for each group."""
+    require_one_of("metric", metric, METRIC_TITLES)
+    keys, counts = count_draws(answers, by, n_boot, seed)
+    return pd.DataFrame(metrics_from_counts(counts)[metric], columns=keys)
+
+
+def paired_draws(
+    draws: pd.DataFrame, benchmarks: Sequence[str], models: Sequence[str] | None = None
+) -> list[pd.DataFrame]:
+    """Each benchmark's draws, for those of the models that have a score on all the benchmarks."""
+    scored = {key for key, estimate in draws.iloc[0].items() if not np.isnan(estimate)}
+    wanted = dict.fromkeys(draws.columns.get_level_values("model") if models is None else models)
+    shared = [model for model in wanted if all((name, model) in scored for name in benchmarks)]
+    return [
+        pd.DataFrame({model: draws[name, model] for model in shared}, index=draws.index)
+        for name in benchmarks
+    ]
+
+
+def bounds(draws: np.ndarray, method: str = "linear") -> np.ndarray:
+    """The 95% percentile interval along the first axis. Undefined resamples are passed over."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
+        return np.nanquantile(draws[1:], [0.025, 0.975], axis=0, method=method).reshape(  # type: ignore[call-overload]
+            2, *draws.shape[1:]
+        )
+
+
+def interval(draws: np.ndarray | pd.Series, name: str = "estimate") -> dict[str, float]:
+    """The estimate with its bounds, under the keys NAME, NAME_low and NAME_high."""
+    values = np.asarray(draws, float)
+    low, high = bounds(values)
+    return {name: float(values[0]), f"{name}_low": float(low), f"{name}_high": float(high)}
+
+
+def p_value(difference: np.ndarray | pd.Series) -> float:
+    """Two-sided, from the bootstrap standard error.
+
+    Counting resamples instead could never go below 1 / n_boot, which Holm's correction over many
+    pairs of models needs.
+    """
+    values = np.asarray(difference, float)
+    resampled = values[1:][~np.isnan(values[1:])]
+    if len(resampled) < 2 or np.isnan(values[0]):
+        return np.nan
+    error = resampled.std(ddof=1)
+    return float(2 * ndtr(-abs(values[0]) / error)) if error > 0 else float(values[0] == 0)

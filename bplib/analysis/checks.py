@@ -1,0 +1,167 @@
+"""Checks for faults that a score alone hides. They report; they never change a run."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from bplib.parsing import UNKNOWN
+from bplib.parsing.questions import has_instruction
+from bplib.runs import Run
+
+UNKNOWN_LIMIT = 0.02
+_CONSTANT_SHARE = 0.99
+_MIN_ROWS_TO_CALL_CONSTANT = 10
+# Two runs can agree by being right. Making all of this many mistakes alike is no chance.
+_MIN_SHARED_MISTAKES = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    runs: tuple[Run, ...]
+    message: str
+
+    def concerns(self, run: Run) -> bool:
+        return run in self.runs
+
+
+def check_runs(
+    runs: Sequence[Run], official: Mapping[str, pd.DataFrame] | None = None
+) -> list[Finding]:
+    """All findings. `official` maps a benchmark to its questions, with `item` and `label`."""
+    return [
+        *_constant_answers(runs),
+        *_inconsistent_answers(runs),
+        *_identical_runs(runs),
+        *_duplicate_rows(runs),
+        *_incomplete_runs(runs),
+        *_unofficial_labels(runs, official or {}),
+        *_mixed_prompts(runs),
+        *_many_unknowns(runs),
+    ]
+
+
+def _constant_answers(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in runs:
+        read = run.table[run.table["answer"] != UNKNOWN]
+        if len(read) < _MIN_ROWS_TO_CALL_CONSTANT or read["label"].nunique() < 2:
+            continue
+        answer, count = next(iter(read["answer"].value_counts().items()))
+        if count >= _CONSTANT_SHARE * len(read) and (read["label"] == answer).mean() < 0.9:
+            message = f"{run.name} answers {answer} to {count:,} of {len(read):,} questions."
+            yield Finding("constant answer", (run,), message)
+
+
+def _answers_by_wording(run: Run) -> pd.Series:
+    """Keyed on the exact wording too, since another instruction may rightly get another answer."""
+    read = run.table[run.table["answer"] != UNKNOWN]
+    answers = read["answer"].set_axis(read["item"] + "\n" + read["question"])
+    return answers[~answers.index.duplicated()]
+
+
+def _inconsistent_answers(runs: Sequence[Run]) -> Iterator[Finding]:
+    for same_model in _grouped(runs, [run.model for run in runs]):
+        answers = {run: _answers_by_wording(run) for run in same_model}
+        for first, second in combinations(same_model, 2):
+            a, b = answers[first].align(answers[second], join="inner")
+            if different := int((a != b).sum()):
+                message = (
+                    f"{first.model} answers {different:,} of {len(a):,} identical questions "
+                    f"differently in {first.benchmark} and {second.benchmark}."
+                )
+                yield Finding("inconsistent answers", (first, second), message)
+
+
+def _fingerprint(table: pd.DataFrame, columns: list[str]) -> tuple[int, int]:
+    """Equal for the same rows in any order."""
+    return len(table), int(pd.util.hash_pandas_object(table[columns], index=False).sum())
+
+
+def _identical_runs(runs: Sequence[Run]) -> Iterator[Finding]:
+    keys = [(run.benchmark, _fingerprint(run.table, ["item", "answer"])) for run in runs]
+    for twins in _grouped(runs, keys):
+        table = twins[0].table
+        mistakes = (table["answer"] != table["label"]).sum()
+        if len(twins) > 1 and mistakes >= _MIN_SHARED_MISTAKES and table["answer"].nunique() > 1:
+            message = (
+                f"{' and '.join(run.model for run in twins)} give the same answer to all "
+                f"{len(table):,} questions of {twins[0].benchmark}; they may be one run."
+            )
+            yield Finding("identical runs", tuple(twins), message)
+
+
+def _duplicate_rows(runs: Sequence[Run]) -> Iterator[Finding]:
+    keys = [(run.benchmark, _fingerprint(run.table, ["item", "label"])) for run in runs]
+    for alike in _grouped(runs, keys):
+        table = alike[0].table
+        if repeats := int(table.duplicated(["item", "label"]).sum()):
+            message = f"{repeats:,} of {len(table):,} rows repeat an earlier one in {_names(alike)}."
+            yield Finding("duplicate rows", tuple(alike), message)
+        if conflicts := int(table.drop_duplicates(["item", "label"]).duplicated("item").sum()):
+            message = f"{conflicts:,} questions carry two different labels in {_names(alike)}."
+            yield Finding("conflicting labels", tuple(alike), message)
+
+
+def _incomplete_runs(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in runs:
+        if run.partial:
+            message = f"{run.name} is partial: {run.n_answered:,} of {run.n_expected:,} questions."
+            yield Finding("incomplete run", (run,), message)
+
+
+def _unofficial_labels(
+    runs: Sequence[Run], official: Mapping[str, pd.DataFrame]
+) -> Iterator[Finding]:
+    for run in runs:
+        if (questions := official.get(run.benchmark)) is None:
+            continue
+        known = run.table[run.table["item"].isin(questions["item"])]
+        labelled = (known["item"] + known["label"]).isin(questions["item"] + questions["label"])
+        if wrong := int((~labelled).sum()):
+            message = f"{run.name} has {wrong:,} labels that differ from the official ones."
+            yield Finding("unofficial labels", (run,), message)
+        if 0 < len(known) < len(run.table):
+            extra = len(run.table) - len(known)
+            message = f"{run.name} has {extra:,} questions that are not in the official set."
+            yield Finding("unofficial questions", (run,), message)
+
+
+def _mixed_prompts(runs: Sequence[Run]) -> Iterator[Finding]:
+    # A manifest records the prompt; without one, the stored question is all there is to go by.
+    bare: list[Run] = []
+    unrecorded = [run for run in runs if run.manifest is None and run.is_yes_no]
+    for same_model in _grouped(unrecorded, [run.model for run in unrecorded]):
+        without = [r for r in same_model if not has_instruction(r.table["question"].iloc[0])]
+        bare += without if len(without) < len(same_model) else []
+    if bare:
+        benchmarks = ", ".join(dict.fromkeys(run.benchmark for run in bare))
+        message = (
+            f"The questions of {benchmarks} carry no yes/no instruction, while other runs of the "
+            "same models do, so a difference between benchmarks may be one between prompts."
+        )
+        yield Finding("mixed prompts", tuple(bare), message)
+
+
+def _many_unknowns(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in runs:
+        unread = run.table.loc[run.table["answer"] == UNKNOWN, "raw_answer"]
+        if len(unread) > UNKNOWN_LIMIT * len(run.table):
+            message = (
+                f"{run.name} has {len(unread):,} unknown answers "
+                f"({len(unread) / len(run.table):.1%}), such as {unread.mode().iloc[0][:60]!r}."
+            )
+            yield Finding("many unknowns", (run,), message)
+
+
+def _grouped(runs: Sequence[Run], keys: Sequence[object]) -> list[list[Run]]:
+    groups = defaultdict(list)
+    for run, key in zip(runs, keys, strict=True):
+        groups[key].append(run)
+    return list(groups.values())
+
+
+def _names(runs: list[Run]) -> str:
+    return runs[0].name if len(runs) == 1 else f"each of {len(runs)} runs on {runs[0].benchmark}"

@@ -1,0 +1,113 @@
+"""The four claims of Beyond-POPE, as hypotheses with computed verdicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.agreement import spearman
+from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.metrics import RANKING_METRICS
+from bplib.analysis.saturation import CV_THRESHOLD, coefficient_of_variation
+from bplib.datasets.names import SPLITS
+
+RHO_THRESHOLD = 0.7
+_COMPARISONS = {"≤": np.less_equal, "<": np.less, ">": np.greater}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`statistic` takes draws of shape (draws, models), one array for each benchmark."""
+
+    statement: str
+    quantity: str
+    comparison: str
+    threshold: float
+    statistic: Callable[..., np.ndarray]
+    readings: Mapping[str, tuple[str, ...]]
+    headline: tuple[str, ...] = ("adversarial",)
+    min_models: int = 2
+
+
+CLAIMS = {
+    "saturated": Claim(
+        "POPE is saturated",
+        "CV",
+        "≤",
+        CV_THRESHOLD,
+        coefficient_of_variation,
+        {split: (f"pope_{split}",) for split in SPLITS},
+    ),
+    "reordered": Claim(
+        "RePOPE reorders models",
+        "ρ",
+        "<",
+        RHO_THRESHOLD,
+        spearman,
+        {split: (f"pope_{split}", f"repope_{split}") for split in SPLITS}
+        | {f"{split}, re-scored": (f"pope_{split}", f"rescored_{split}") for split in SPLITS},
+    ),
+    "recovers": Claim(
+        "DASH-B restores the spread",
+        "CV gain",
+        ">",
+        0,
+        lambda pope, dashb: coefficient_of_variation(dashb) - coefficient_of_variation(pope),
+        {split: (f"pope_{split}", "dashb") for split in SPLITS},
+    ),
+    "harder": Claim(
+        "Scores drop",
+        "mean drop",
+        ">",
+        0,
+        lambda existence, other: (existence - other).mean(axis=-1),
+        {part: ("xpope_existence", f"xpope_{part}") for part in ("attribute", "relation")},
+        headline=("attribute", "relation"),
+        min_models=1,
+    ),
+}
+
+
+def verdict(low: float, high: float, comparison: str, threshold: float) -> str:
+    """A claim holds or fails only if its whole interval is on one side of the threshold."""
+    meets = _COMPARISONS[comparison]([low, high], threshold)
+    if np.isnan([low, high]).any() or meets[0] != meets[1]:
+        return "undecided"
+    return "holds" if meets[0] else "fails"
+
+
+def claim_table(
+    answers: pd.DataFrame,
+    claims: Sequence[str] = tuple(CLAIMS),
+    groups: Mapping[str, Sequence[str]] | None = None,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Every reading of the claims that the table allows. The first group gives the headline."""
+    draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in RANKING_METRICS}
+    groups = groups or {"all": answers["model"].unique()}
+    return pd.DataFrame(
+        {"claim": name, "group": group, "reading": reading, "metric": metric}
+        | {"headline": position == 0 and reading in CLAIMS[name].headline}
+        | result
+        for name in claims
+        for position, (group, models) in enumerate(groups.items())
+        for reading, benchmarks in CLAIMS[name].readings.items()
+        for metric in RANKING_METRICS
+        if (result := _judge(CLAIMS[name], paired_draws(draws[metric], benchmarks, models)))
+    )
+
+
+def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
+    if scores[0].shape[1] < claim.min_models:
+        return {}
+    found = interval(claim.statistic(*(draws.to_numpy() for draws in scores)))
+    low, high = found["estimate_low"], found["estimate_high"]
+    return {
+        "statement": claim.statement,
+        "threshold": f"{claim.quantity} {claim.comparison} {claim.threshold}",
+        "n_models": scores[0].shape[1],
+        **found,
+        "verdict": verdict(low, high, claim.comparison, claim.threshold),
+    }

@@ -1,0 +1,108 @@
+"""Ranks with intervals, and paired tests between models and between benchmarks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from statsmodels.stats.multitest import multipletests
+
+from bplib.analysis.bootstrap import N_BOOT, bounds, interval, metric_draws, p_value, paired_draws
+from bplib.analysis.scores import score_table
+
+ALPHA = 0.05
+_TEST_COLUMNS = ["difference", "difference_low", "difference_high", "p"]
+
+
+def ranks_of(draws: pd.DataFrame) -> pd.DataFrame:
+    """`rank`, `rank_low` and `rank_high` of each column. The best is 1; ties share the better."""
+    ranks = rankdata(-draws.to_numpy(float), method="min", axis=1, nan_policy="omit")
+    low, high = bounds(ranks, "nearest")
+    return pd.DataFrame({"rank": ranks[0], "rank_low": low, "rank_high": high}, index=draws.columns)
+
+
+def leaderboard(
+    answers: pd.DataFrame, metric: str = "f1", n_boot: int = N_BOOT, seed: int = 0
+) -> pd.DataFrame:
+    """The score table with each model's rank on each benchmark, best first."""
+    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed)
+    scores = score_table(answers, n_boot=n_boot, seed=seed)
+    scores[["rank", "rank_low", "rank_high"]] = np.nan
+    for _, rows in scores.groupby("benchmark"):
+        ranks = ranks_of(draws.iloc[:, rows.index])
+        scores.loc[rows.index, ranks.columns] = ranks.to_numpy()
+    order = np.lexsort((scores["rank"], pd.factorize(scores["benchmark"])[0]))
+    return scores.iloc[order].reset_index(drop=True)
+
+
+def holm_tests(
+    differences: Iterable[tuple[Mapping[str, Any], pd.Series]], keys: Sequence[str]
+) -> pd.DataFrame:
+    """One family of paired tests, from (labels, draws of a difference), with Holm's correction."""
+    rows = [{**labels, **interval(d, "difference"), "p": p_value(d)} for labels, d in differences]
+    tests = pd.DataFrame(rows, columns=[*keys, *_TEST_COLUMNS])
+    p = tests["p"].to_numpy(float)
+    adjusted = multipletests(np.nan_to_num(p, nan=1), method="holm")[1] if rows else p
+    adjusted = np.where(np.isnan(p), np.nan, adjusted)
+    return tests.assign(p_holm=adjusted, significant=adjusted <= ALPHA)
+
+
+def pairwise_tests(draws: pd.DataFrame) -> pd.DataFrame:
+    """Every pair of columns; `model` is the one with the higher score."""
+    best_first = draws.iloc[0].sort_values(ascending=False, kind="stable").index
+    pairs = combinations(best_first, 2)
+    return holm_tests(
+        (({"model": a, "other": b}, draws[a] - draws[b]) for a, b in pairs), ["model", "other"]
+    )
+
+
+def score_changes(
+    answers: pd.DataFrame,
+    steps: Sequence[tuple[str, str]],
+    metric: str = "f1",
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Each model's score on `benchmark` minus that on `baseline`, for each (baseline, benchmark).
+
+    All the rows are one family for Holm's correction.
+    """
+    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed)
+    differences = []
+    for baseline, benchmark in steps:
+        before, after = paired_draws(draws, [baseline, benchmark])
+        labels = {"baseline": baseline, "benchmark": benchmark}
+        differences += [(labels | {"model": m}, after[m] - before[m]) for m in before]
+    return holm_tests(differences, ["baseline", "benchmark", "model"])
+
+
+def differences_from(
+    answers: pd.DataFrame, reference: str, metric: str = "f1", n_boot: int = N_BOOT, seed: int = 0
+) -> pd.DataFrame:
+    """Each model's score minus the reference model's, with Holm's correction in each benchmark."""
+    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed)
+    families = []
+    for benchmark in draws.columns.unique("benchmark"):
+        (scores,) = paired_draws(draws, [benchmark])
+        others = scores.columns.drop(reference) if reference in scores else []
+        rows = (({"benchmark": benchmark, "model": m}, scores[m] - scores[reference]) for m in others)
+        families.append(holm_tests(rows, ["benchmark", "model"]))
+    filled = [family for family in families if len(family)]
+    return pd.concat(filled or [holm_tests([], ["benchmark", "model"])], ignore_index=True)
+
+
+def ranks_across(
+    answers: pd.DataFrame,
+    benchmarks: Sequence[str],
+    metric: str = "f1",
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The leaderboard of the models that took every one of these benchmarks that anyone took."""
+    present = [name for name in benchmarks if (answers["benchmark"] == name).any()]
+    rows = pd.concat([answers.iloc[:0], *(answers[answers["benchmark"] == b] for b in present)])
+    taken = rows.groupby("model")["benchmark"].transform("nunique")
+    complete = (taken == len(present)) & (len(present) > 1)
+    return leaderboard(rows[complete], metric, n_boot, seed)

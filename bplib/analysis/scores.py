@@ -1,0 +1,73 @@
+"""Every metric with its interval, for each run or each category of questions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.bootstrap import BY_RUN, N_BOOT, bounds, count_draws
+from bplib.analysis.metrics import CELLS, Unknowns, metrics_from_counts
+from bplib.parsing.questions import asked_object
+
+
+def score_table(
+    answers: pd.DataFrame,
+    by: Sequence[str] = BY_RUN,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+    unknowns: Unknowns = "left_out",
+) -> pd.DataFrame:
+    """One row for each group: `n`, `n_unknown`, the counts, and METRIC, METRIC_low, METRIC_high."""
+    keys, counts = count_draws(answers, by, n_boot, seed)
+    observed = counts[0].astype(int)
+    columns = {"n": observed.sum(axis=1), "n_unknown": observed[:, 4:].sum(axis=1)}
+    columns |= dict(zip(CELLS[:4], observed.T, strict=False))
+    for metric, draws in metrics_from_counts(counts, unknowns).items():
+        columns[metric] = draws[0]
+        columns[f"{metric}_low"], columns[f"{metric}_high"] = bounds(draws)
+    return pd.DataFrame(columns, index=keys).reset_index()
+
+
+def category_scores(
+    answers: pd.DataFrame,
+    category: str,
+    by: Sequence[str] = BY_RUN,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Scores for each value of the column `category`. Rows without a value are left out."""
+    if category not in answers:
+        answers = answers.assign(**{category: np.nan})
+    scores = score_table(answers, (*by, category), n_boot, seed).dropna(subset=category)
+    return scores.sort_values(category, key=lambda c: c.astype(str), kind="stable")
+
+
+def with_objects(answers: pd.DataFrame) -> pd.DataFrame:
+    """Adds the column `object`, read from the wording of existence questions."""
+    objects = {question: asked_object(question) for question in answers["question"].unique()}
+    return answers.assign(object=answers["question"].map(objects))
+
+
+def most_hallucinated(
+    answers: pd.DataFrame, top: int = 15, min_images: int = 5, n_boot: int = N_BOOT, seed: int = 0
+) -> pd.DataFrame:
+    """The absent objects most often claimed to be there, over all the models in the table.
+
+    Ordered by the lower bound of the false-positive rate, so that a rare object does not lead
+    by luck. Objects absent from fewer than `min_images` images are left out.
+    """
+    absent = with_objects(answers[answers["label"] == "no"]).drop_duplicates(["model", "item"])
+    scores = category_scores(absent, "object", (), n_boot, seed)
+    rates = pd.DataFrame(
+        {
+            "object": scores["object"],
+            "n_images": scores["object"].map(absent.groupby("object")["image"].nunique()),
+            "n_unknown": scores["n_unknown"],
+            "false_positives": scores["fp"],
+            "fpr": 1 - scores["tnr"],
+            "fpr_low": 1 - scores["tnr_high"],
+            "fpr_high": 1 - scores["tnr_low"],
+        }
+    )
+    rates = rates[(rates["n_images"] >= min_images) & (rates["false_positives"] > 0)]
+    return rates.sort_values(["fpr_low", "fpr"], ascending=False, kind="stable").head(top)

@@ -1,0 +1,43 @@
+"""How well the labels can be guessed from the question's words, without the image."""
+
+import numpy as np
+import pandas as pd
+
+TEXT_ONLY = "Text only"
+_FOLDS = 5
+
+
+def text_only_predictions(table: pd.DataFrame, seed: int = 0) -> np.ndarray:
+    """Cross-validated guesses of `label` from `question`, with folds that keep an image whole.
+
+    The classifier is trained on the labels, so it shows a shortcut in the data, not what a
+    blind model would score. Where there is too little to train on, the guess is "unknown".
+    """
+    from sklearn.feature_extraction.text import CountVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import GroupKFold
+
+    guesses = np.full(len(table), "unknown", dtype=object)
+    folds = min(_FOLDS, table["image"].nunique())
+    if folds < 2:
+        return guesses
+    labels, images = table["label"].to_numpy(str), table["image"].to_numpy(str)
+    words = CountVectorizer(ngram_range=(1, 3), token_pattern=r"\w+|\S", binary=True)
+    features = words.fit_transform(table["question"]).astype(float)
+    for train, test in GroupKFold(folds, shuffle=True, random_state=seed).split(labels, None, images):
+        if len(set(labels[train])) == 1:
+            guesses[test] = labels[train][0]
+        else:
+            classifier = LogisticRegression(solver="liblinear", random_state=seed)
+            guesses[test] = classifier.fit(features[train], labels[train]).predict(features[test])
+    return guesses
+
+
+def text_only_answers(answers: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """An answer table in which the classifier takes each benchmark as one more model."""
+    runs = [answers.iloc[:0]]
+    for _, rows in answers.groupby("benchmark", sort=False):
+        questions = rows[rows["model"] == rows["model"].iloc[0]].sort_values("item", kind="stable")
+        guesses = text_only_predictions(questions, seed)
+        runs.append(questions.assign(model=TEXT_ONLY, answer=guesses, p_yes=np.nan))
+    return pd.concat(runs, ignore_index=True)

@@ -1,0 +1,106 @@
+"""A run: one model's answers to one benchmark, as the table that the analysis works on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bplib.parsing import parse_choice, parse_yes_no
+from bplib.parsing.questions import bare_question
+from bplib.records import Manifest, Prediction, Question
+
+_QUESTION_COLUMNS = ["question_id", "image", "question", "item", "label", "options"]
+_ANSWER_COLUMNS = ["model", "benchmark", "raw_answer", "stored_answer", "answer", "p_yes"]
+_RESERVED = {*_QUESTION_COLUMNS, *_ANSWER_COLUMNS, "p_options"}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`n_expected` is the size of the whole benchmark, where that is known."""
+
+    model: str
+    benchmark: str
+    table: pd.DataFrame
+    file: str
+    n_expected: int | None = None
+    manifest: Manifest | None = None
+    rescored: bool = False
+    edition: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.model} on {self.benchmark}"
+
+    @property
+    def partial(self) -> bool:
+        return self.n_expected is not None and self.n_answered < self.n_expected
+
+    @property
+    def n_answered(self) -> int:
+        """A row that was written twice does not make up for a missing one."""
+        return len(self.table.drop_duplicates(["question_id", "item"]))
+
+    @property
+    def is_yes_no(self) -> bool:
+        return bool(self.table["options"].isna().all())
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        return self.table.assign(model=self.model, benchmark=self.benchmark)
+
+
+def item_key(image: str, question: str) -> str:
+    """What makes two rows the same question. Ids do not: POPE's editions number theirs apart."""
+    return f"{image}\n{bare_question(question)}"
+
+
+def question_table(questions: Sequence[Question]) -> pd.DataFrame:
+    columns = {
+        "question_id": pd.Series([q.question_id for q in questions], dtype=object),
+        "image": [q.image for q in questions],
+        "question": [q.question for q in questions],
+        "item": [item_key(q.image, q.question) + _options_key(q) for q in questions],
+        "label": [q.label for q in questions],
+        "options": pd.Series([q.options for q in questions], dtype=object),
+    }
+    for name in dict.fromkeys(name for q in questions for name in q.extra if name not in _RESERVED):
+        columns[name] = pd.Series([q.extra.get(name) for q in questions], dtype=object)
+    return pd.DataFrame(columns)
+
+
+def _options_key(question: Question) -> str:
+    return f"\n{question.options}" if question.options else ""
+
+
+def answer_table(predictions: Sequence[Prediction]) -> pd.DataFrame:
+    """`answer` is parsed afresh from the response; `stored_answer` is what the file said."""
+    return question_table([p.question for p in predictions]).assign(
+        raw_answer=pd.Series([p.raw_answer for p in predictions], dtype=object),
+        stored_answer=pd.Series([p.answer for p in predictions], dtype=object),
+        answer=[_parse(p) for p in predictions],
+        p_yes=np.array([p.p_yes for p in predictions], float),
+        p_options=pd.Series([p.p_options for p in predictions], dtype=object),
+    )
+
+
+def _parse(prediction: Prediction) -> str:
+    asked = prediction.question
+    if asked.options:
+        return parse_choice(prediction.raw_answer, asked.options)
+    return parse_yes_no(prediction.raw_answer, asked.question)
+
+
+def predictions_of(run: Run) -> list[Prediction]:
+    """The run's rows as records again, with the answers as they are read today."""
+    table = run.table.drop(columns=["item", "stored_answer"]).astype(object)
+    rows = table.where(table.notna(), None).to_dict("records")
+    return [Prediction.from_row(row) for row in rows]
+
+
+def stack(runs: Iterable[Run]) -> pd.DataFrame:
+    """One answer table of all the runs; it has the usual columns even when there are none."""
+    tables = [run.answers for run in runs]
+    if not tables:
+        return pd.DataFrame(columns=_QUESTION_COLUMNS + _ANSWER_COLUMNS)
+    return pd.concat(tables, ignore_index=True)

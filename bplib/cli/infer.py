@@ -1,3 +1,106 @@
-import typer
+"""`bplib infer`"""
 
+import gc
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from bplib.errors import BplibError, InputError
+
+log = logging.getLogger(__name__)
 app = typer.Typer()
+
+
+@app.command()
+def infer(
+    model: Annotated[
+        str,
+        Option(metavar="NAME", help="A registry name, hub id or folder, or all: the study's six."),
+    ],
+    benchmark: Annotated[
+        list[str],
+        Option(metavar="NAME...", help="Names, groups (pope, repope, xpope, all) or files."),
+    ],
+    more_benchmarks: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    image_dir: Annotated[
+        Path | None, Option(help="Default: where `bplib fetch` puts them, or beside the file.")
+    ] = None,
+    output_dir: Annotated[Path | None, Option(help="Default: results/predictions.")] = None,
+    name: Annotated[str | None, Option(help="What the results call the model.")] = None,
+    adapter: Annotated[str | None, Option(help="A PEFT adapter's folder or hub id.")] = None,
+    endpoint: Annotated[
+        str | None,
+        Option(metavar="URL", help="An OpenAI-compatible server; its key is in OPENAI_API_KEY."),
+    ] = None,
+    prompt: Annotated[
+        str, Option(help="default, lmms-eval, vlmevalkit, bare, or your text with {question}.")
+    ] = "default",
+    blind: Annotated[bool, Option("--blind", help="Show a blank image instead.")] = False,
+    limit: Annotated[int | None, Option(help="Only each benchmark's first N rows.")] = None,
+    skip_missing: Annotated[
+        bool, Option("--skip-missing", help="Run the rows whose images exist, as a partial run.")
+    ] = False,
+    engine: Annotated[str, Option(help="shared, or plain: a generate call a row.")] = "shared",
+    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    dtype: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+    load_in_4bit: Annotated[
+        bool, Option("--load-in-4bit", help="Quantise the language model to NF4.")
+    ] = False,
+    tiling: Annotated[
+        bool | None, Option(help="The model's own tiling, or one tile (the default on a CPU).")
+    ] = None,
+    max_image_size: Annotated[
+        int | None, Option(help="Shrink larger images to this longest edge, in pixels.")
+    ] = None,
+    max_new_tokens: Annotated[int, Option(help="The longest reply.")] = 32,
+    batch_size: Annotated[
+        int | None, Option(help="Questions to gather for a pass, or requests in flight.")
+    ] = None,
+) -> None:
+    """Run a model on benchmarks and write its predictions. Run it again to resume."""
+    from bplib.inference import load_benchmarks, run_inference
+    from bplib.inference.benchmarks import select_rows
+    from bplib.inference.prompts import template_of
+    from bplib.models import STUDY_MODELS, get_model
+    from bplib.paths import results_dir
+
+    if model == "all" and (name or adapter or endpoint):
+        raise InputError("--name, --adapter and --endpoint belong to one model, not to all.")
+    template_of(prompt)
+    benchmarks = load_benchmarks([*benchmark, *(more_benchmarks or [])], image_dir)
+    # Before torch is even imported, which takes seconds.
+    benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
+
+    def run(source: str) -> None:
+        chosen = get_model(
+            source,
+            name=name,
+            adapter=adapter,
+            endpoint=endpoint,
+            engine=engine,
+            device=device,
+            dtype=dtype,
+            load_in_4bit=load_in_4bit,
+            tiling=tiling,
+            max_image_size=max_image_size,
+            max_new_tokens=max_new_tokens,
+            batch_size=batch_size,
+        )
+        folder = output_dir or results_dir() / "predictions"
+        run_inference(chosen, benchmarks, folder, prompt=prompt, blind=blind)
+
+    if model != "all":
+        return run(model)
+    failed = []
+    for source in STUDY_MODELS:
+        try:
+            run(source)
+        except BplibError as error:  # A gated model must not cost the other five their night.
+            log.error("%s: %s", source, error)
+            failed.append(source)
+        gc.collect()  # Frees its weights before the next model's load.
+    if failed:
+        raise BplibError(f"These models did not finish: {', '.join(failed)}.")

@@ -1,0 +1,67 @@
+"""Answers, kept as they arrive, in OUTPUT/.answers/RUN/PROCESS.log.
+
+RUN is a digest of everything about the model that can change an answer. Each process appends to a
+log of its own, which needs no locks and so works on a cluster's shared file system.
+"""
+
+import hashlib
+import json
+import logging
+import os
+import time
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from bplib.models.base import Answer
+
+log = logging.getLogger(__name__)
+
+FOLDER = ".answers"
+# Raise it when the format changes, or the rules by which a reply ends and is weighed.
+_VERSION = 1
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class AnswerStore:
+    def __init__(self, output_dir: Path, provenance: Mapping[str, Any]) -> None:
+        self.folder = output_dir / FOLDER / f"v{_VERSION}-{digest(provenance)}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder.parent / ".gitignore").write_text("*\n")
+        # Named by time, so that the first answer to a question is the one that counts.
+        self._log = self.folder / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}.log"
+
+    def add(self, answers: Mapping[str, Answer]) -> None:
+        """One line for all: after a kill they are all there or all asked again, as one batch."""
+        row = {key: [answer.text, answer.probabilities] for key, answer in answers.items()}
+        with self._log.open("a", encoding="ascii") as file:
+            file.write(json.dumps([digest(row), row]) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def read(self) -> dict[str, Answer]:
+        answers: dict[str, Answer] = {}
+        conflicts = 0
+        for path in sorted(self.folder.glob("*.log")):
+            with path.open("rb") as file:
+                for line in file:
+                    for key, answer in _intact(line).items():
+                        conflicts += answers.setdefault(key, answer).text != answer.text
+        if conflicts:
+            log.warning(
+                "%d questions were answered twice, differently; the first counts.", conflicts
+            )
+        return answers
+
+
+def _intact(line: bytes) -> dict[str, Answer]:
+    """A line that a kill cut short, or a disk damaged, holds nothing: it is asked again."""
+    try:
+        checksum, row = json.loads(line)
+    except (ValueError, TypeError):
+        return {}
+    return {key: Answer(*value) for key, value in row.items()} if checksum == digest(row) else {}

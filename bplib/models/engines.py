@@ -1,0 +1,111 @@
+"""The two ways to answer: the plain reference, and the one that looks at each image once."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import torch
+from PIL.Image import Image
+
+from bplib.models.base import Answer, Query, View
+from bplib.models.checkpoint import is_out_of_memory
+from bplib.models.tree import Forest
+from bplib.models.vision import EncodedImage
+
+if TYPE_CHECKING:
+    from bplib.models.local import LocalModel
+
+log = logging.getLogger(__name__)
+
+
+def plain(model: "LocalModel", views: Sequence[View]) -> Iterator[dict[str, Answer]]:
+    for view in views:
+        for query in view.queries:
+            yield {query.key: _generated(model, view.image, query)}
+
+
+@torch.no_grad()
+def _generated(model: "LocalModel", image: Image, query: Query) -> Answer:
+    reply = model.start_reply(query)
+
+    def read(_ids: Any, logits: torch.Tensor) -> torch.Tensor:
+        if not reply.finished:
+            reply.extend(logits[0])
+        return logits
+
+    model.network.generate(
+        **model.on_device(model.formatter.inputs(query.prompt, [image])),
+        max_new_tokens=model.settings.max_new_tokens,
+        pad_token_id=model.pad_token,
+        logits_processor=[read],
+        stopping_criteria=[lambda ids, *_: torch.tensor([reply.finished], device=ids.device)],
+    )
+    return reply.answer()
+
+
+def shared(model: "LocalModel", views: Sequence[View]) -> Iterator[dict[str, Answer]]:
+    waiting = []
+    for view in views:
+        with torch.no_grad():
+            image = model.encode(view.image, view.queries[0].prompt, view.inputs)
+        for query in view.queries:
+            if _exceeds_window(model, image, query):
+                yield {query.key: _generated(model, view.image, query)}
+            else:
+                waiting.append((image, query))
+
+    while waiting:
+        size = model.max_questions or len(waiting)
+        if model.formatter.family.bidirectional_prompt:
+            size = min(size, model.batch_size)  # Each question needs a row of its own.
+        batch = waiting[:size]
+        try:
+            answers = _from_trees(model, batch)
+        except Exception as error:
+            if not is_out_of_memory(error) or len(batch) == 1:
+                raise
+            model.max_questions = len(batch) // 2
+            log.warning("Out of memory: going on with %d questions a pass.", model.max_questions)
+            continue
+        del waiting[:size]
+        yield answers
+
+
+def _exceeds_window(model: "LocalModel", image: EncodedImage, query: Query) -> bool:
+    """A tree's mask has no sliding window, which only matters for a prompt longer than one."""
+    window = getattr(model.config.get_text_config(), "sliding_window", None)
+    if not window:
+        return False
+    question = model.formatter.tokens_after_image(query.prompt)
+    return len(image.ids) + len(question) + model.settings.max_new_tokens > window
+
+
+@torch.no_grad()
+def _from_trees(
+    model: "LocalModel", batch: Sequence[tuple[EncodedImage, Query]]
+) -> dict[str, Answer]:
+    formatter = model.formatter
+    separate = formatter.family.bidirectional_prompt
+    images: list[EncodedImage] = []
+    rows = []
+    for image, _ in batch:
+        if separate or not images or images[-1] is not image:
+            images.append(image)
+        rows.append(len(images) - 1)
+
+    forest = Forest(model.network, images, bidirectional_prompt=separate)
+    replies = [model.start_reply(query) for _, query in batch]
+    growing = [
+        (reply, row, forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt)))
+        for reply, row in zip(replies, rows, strict=True)
+    ]
+    while growing:
+        logits = forest.run([(row, branch) for _, row, branch in growing]).cpu()
+        for (reply, _, _), scores in zip(growing, logits, strict=True):
+            reply.extend(scores)
+        growing = [
+            (reply, row, forest.grow(row, branch, reply.tokens[-1:]))
+            for reply, row, branch in growing
+            if not reply.finished
+        ]
+    return {reply.query.key: reply.answer() for reply in replies}

@@ -1,0 +1,132 @@
+"""Names for checkpoints. A name stands for one set of weights, and never for a look-alike."""
+
+import difflib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bplib.errors import InputError, require_integer, require_one_of
+from bplib.models.base import Model, require_extra
+
+ENGINES = ("shared", "plain")
+DTYPES = ("auto", "float32", "bfloat16", "float16")
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """`native` is False where transformers has no class for it, so only an endpoint serves it."""
+
+    hub_id: str
+    native: bool = True
+
+
+MODEL_REGISTRY = {
+    "qwen2vl_7b": ModelSpec("Qwen/Qwen2-VL-7B-Instruct"),
+    "qwen25vl_7b": ModelSpec("Qwen/Qwen2.5-VL-7B-Instruct"),
+    "internvl25_8b": ModelSpec("OpenGVLab/InternVL2_5-8B", native=False),
+    "internvl25_8b_mpo": ModelSpec("OpenGVLab/InternVL2_5-8B-MPO-hf"),
+    "llava_ov_7b": ModelSpec("llava-hf/llava-onevision-qwen2-7b-ov-hf"),
+    "llama32v_11b": ModelSpec("meta-llama/Llama-3.2-11B-Vision-Instruct"),
+    "paligemma2_3b_pt": ModelSpec("google/paligemma2-3b-pt-448"),
+    "paligemma2_3b_mix": ModelSpec("google/paligemma2-3b-mix-448"),
+    "phi35v_4b": ModelSpec("microsoft/Phi-3.5-vision-instruct", native=False),
+    "idefics3_8b": ModelSpec("HuggingFaceM4/Idefics3-8B-Llama3"),
+    "llava15_7b": ModelSpec("llava-hf/llava-1.5-7b-hf"),
+    "smolvlm_256m": ModelSpec("HuggingFaceTB/SmolVLM-256M-Instruct"),
+    "smolvlm_500m": ModelSpec("HuggingFaceTB/SmolVLM-500M-Instruct"),
+}
+# What `--model all` runs: a checkpoint that transformers loads for each family of the study.
+STUDY_MODELS = (
+    "qwen2vl_7b",
+    "internvl25_8b_mpo",
+    "llava_ov_7b",
+    "llama32v_11b",
+    "paligemma2_3b_mix",
+    "idefics3_8b",
+)
+
+
+def get_model(
+    model: str | Path,
+    *,
+    name: str | None = None,
+    adapter: str | Path | None = None,
+    endpoint: str | None = None,
+    engine: str = "shared",
+    device: str = "auto",
+    dtype: str = "auto",
+    load_in_4bit: bool = False,
+    tiling: bool | None = None,
+    max_image_size: int | None = None,
+    max_new_tokens: int = 32,
+    batch_size: int | None = None,
+) -> Model:
+    """A registry name, hub id or folder, or with `endpoint` the name that the server uses.
+
+    Weights load on first use. `name` is what results call the model.
+    """
+    require_one_of("engine", engine, ENGINES)
+    require_one_of("dtype", dtype, DTYPES)
+    require_integer("max_new_tokens", max_new_tokens, 1)
+    for what, value in (("max_image_size", max_image_size), ("batch_size", batch_size)):
+        if value is not None:
+            require_integer(what, value, 1)
+    if name is not None and not re.fullmatch(r"\w[\w.+-]*", name):
+        raise InputError(f"Bad name {name!r}: it names files, so use letters, digits and . _ + -")
+
+    model = str(model)
+    spec = MODEL_REGISTRY.get(model)
+    source = spec.hub_id if spec else model
+    name = name or _default_name(model, adapter, load_in_4bit)
+    if endpoint:
+        if adapter or load_in_4bit or tiling is not None or {device, dtype} != {"auto"}:
+            raise InputError(
+                "An endpoint's server decides the adapter, quantisation, tiling, device and "
+                "dtype. Set them there."
+            )
+        require_extra("endpoint", "openai")
+        from bplib.models.endpoint import EndpointModel
+
+        return EndpointModel(
+            name, source, endpoint, engine, max_image_size, max_new_tokens, batch_size
+        )
+
+    if spec and not spec.native:
+        raise InputError(
+            f"transformers has no class for {spec.hub_id}. Serve it (vllm serve {spec.hub_id} "
+            "--trust-remote-code) and add --endpoint http://localhost:8000/v1."
+        )
+    if not spec and "/" not in model and not Path(model).is_dir():
+        close = difflib.get_close_matches(model, MODEL_REGISTRY, n=1)
+        raise InputError(
+            f"Unknown model {model!r}. {f'Did you mean {close[0]}? ' if close else ''}"
+            f"Give a hub id (OWNER/NAME), a folder, or one of: {', '.join(MODEL_REGISTRY)}."
+        )
+    require_extra("torch", "torch", "torchvision", "transformers", "accelerate")
+    from bplib.models.loading import choose_settings
+    from bplib.models.local import LocalModel
+
+    settings = choose_settings(device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens)
+    return LocalModel(name, source, adapter and str(adapter), settings, engine, batch_size)
+
+
+def _default_name(model: str, adapter: str | Path | None, load_in_4bit: bool) -> str:
+    registered = {spec.hub_id: name for name, spec in MODEL_REGISTRY.items()}
+    if model in MODEL_REGISTRY:
+        name = model
+    elif model in registered and not Path(model).is_dir():
+        name = registered[model]
+    else:
+        name = _slug(model)
+        if name in MODEL_REGISTRY:
+            name += "_custom"
+    return name + (f"_{_slug(adapter)}" if adapter else "") + ("_4bit" if load_in_4bit else "")
+
+
+def _slug(source: str | Path) -> str:
+    path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow links)
+    # Every training run has a "checkpoint-100" or an "epoch_1"; its parent tells them apart.
+    generic = re.fullmatch(r"(?:checkpoint|epoch|step)[-_]?\d*|final|best|last", path.name)
+    text = f"{path.parent.name}_{path.name}" if generic else path.name
+    return re.sub(r"\W+", "_", text).strip("_").lower() or "model"

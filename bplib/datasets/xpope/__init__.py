@@ -1,0 +1,1 @@
+"""Builds X-POPE and POPE splits from COCO and Visual Genome annotations."""

@@ -1,8 +1,9 @@
 """Which weights a hub id or a folder stands for."""
 
 import hashlib
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,14 +33,23 @@ class Checkpoint:
         return {"checkpoint": name, "revision": self.revision}
 
 
+def base_of_adapter(source: str) -> str | None:
+    """The model that a folder with nothing but a PEFT adapter was trained from."""
+    path = Path(source).expanduser() / "adapter_config.json"
+    if not path.is_file() or path.with_name("config.json").is_file():
+        return None
+    with suppress(ValueError, TypeError, KeyError):
+        if base := json.loads(path.read_bytes())["base_model_name_or_path"]:
+            return str(base)
+    raise InputError(f"{path} names no base model. Give that as --model, and this as --adapter.")
+
+
 def resolve(source: str, config_file: str) -> Checkpoint:
     folder = Path(source).expanduser()
     if folder.is_dir():
         if (folder / config_file).is_file():
             return Checkpoint(str(folder), f"sha256:{_content_digest(folder)}", local=True)
-        is_adapter = (folder / "adapter_config.json").is_file()
-        hint = " It is an adapter: give it as --adapter, with its base as --model."
-        raise InputError(f"{source}: the folder has no {config_file}.{hint if is_adapter else ''}")
+        raise InputError(f"{source}: the folder has no {config_file}.")
     if source.count("/") != 1 or source.startswith(("/", ".", "~")):
         raise InputError(f"{source}: no such folder, and not a hub id (OWNER/NAME).")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bplib.errors import InputError, require_integer, require_one_of
 from bplib.models.base import Model, require_extra
+from bplib.models.checkpoint import base_of_adapter
 
 ENGINES = ("shared", "plain")
 DTYPES = ("auto", "float32", "bfloat16", "float16")
@@ -64,7 +65,8 @@ def get_model(
 ) -> Model:
     """A registry name, hub id or folder, or with `endpoint` the name that the server uses.
 
-    Weights load on first use. `name` is what results call the model.
+    An adapter's folder stands for its base model with that adapter. Weights load on first use.
+    `name` is what results call the model.
     """
     require_one_of("engine", engine, ENGINES)
     require_one_of("dtype", dtype, DTYPES)
@@ -76,6 +78,8 @@ def get_model(
         raise InputError(f"Bad name {name!r}: it names files, so use letters, digits and . _ + -")
 
     model = str(model)
+    if not adapter and not endpoint and (base := base_of_adapter(model)):
+        model, adapter = base, model
     spec = MODEL_REGISTRY.get(model)
     source = spec.hub_id if spec else model
     name = name or _default_name(model, adapter, load_in_4bit)
@@ -97,7 +101,7 @@ def get_model(
             f"transformers has no class for {spec.hub_id}. Serve it (vllm serve {spec.hub_id} "
             "--trust-remote-code) and add --endpoint http://localhost:8000/v1."
         )
-    if not spec and "/" not in model and not Path(model).is_dir():
+    if not spec and "/" not in model and not Path(model).expanduser().is_dir():
         close = difflib.get_close_matches(model, MODEL_REGISTRY, n=1)
         raise InputError(
             f"Unknown model {model!r}. {f'Did you mean {close[0]}? ' if close else ''}"
@@ -108,7 +112,8 @@ def get_model(
     from bplib.models.local import LocalModel
 
     settings = choose_settings(device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens)
-    return LocalModel(name, source, adapter and str(adapter), settings, engine, batch_size)
+    adapter = str(adapter) if adapter else None
+    return LocalModel(name, source, adapter, settings, engine, batch_size)
 
 
 def _default_name(model: str, adapter: str | Path | None, load_in_4bit: bool) -> str:

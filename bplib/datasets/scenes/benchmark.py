@@ -1,0 +1,70 @@
+"""The ten benchmarks of the `scenes` study, made by the X-POPE builder from scene annotations."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from bplib.datasets.names import BENCHMARKS, SPLITS
+from bplib.datasets.scenes.annotations import coco_instances, write_visual_genome
+from bplib.datasets.scenes.kinds import KINDS, LOOK_ALIKES
+from bplib.datasets.scenes.render import draw
+from bplib.datasets.scenes.scene import Scene
+from bplib.datasets.xpope.balance import Claim, Evidence, Split, balanced_split
+from bplib.datasets.xpope.build import build_splits
+from bplib.datasets.xpope.coco import read_coco
+from bplib.datasets.xpope.existence import Existence
+from bplib.datasets.xpope.grammar import with_article
+from bplib.files import replacing, write_json
+from bplib.records import Question
+
+STUDY_SEED = 0
+STUDY_SCENES = 100
+_ROWS_PER_SCENE = {"pope": 6, "dashb": 3, "existence": 3, "attribute": 4, "relation": 3}
+
+
+def scene_splits(scenes: Sequence[Scene], seed: int, annotations: Path) -> dict[str, Split]:
+    """Write the scenes' annotations to a folder, and build every benchmark from those files."""
+    sizes = {name: rows * len(scenes) for name, rows in _ROWS_PER_SCENE.items()}
+    exact, careless = annotations / "instances.json", annotations / "instances_with_errors.json"
+    write_json(exact, coco_instances(scenes))
+    write_json(careless, coco_instances(scenes, with_errors=True))
+    write_visual_genome(scenes, annotations)
+
+    splits = build_splits(exact, annotations, seed, sizes)
+    splits |= Existence(read_coco(careless)).pope_splits(sizes["pope"], seed)
+    truth = {scene.name: scene.kinds for scene in scenes}
+    for name in SPLITS:
+        pope = splits[f"pope_{name}"]
+        corrected = [_corrected(question, truth[question.image]) for question in pope.questions]
+        splits[f"repope_{name}"] = replace(pope, questions=corrected)
+    splits["dashb"] = balanced_split(_hard_claims(scenes), "hard", sizes["dashb"], seed, Counter())
+    return {name: splits[name] for name in BENCHMARKS}
+
+
+def write_images(scenes: Sequence[Scene], folder: Path) -> None:
+    for scene in scenes:
+        with replacing(folder / scene.name) as scratch:
+            draw(scene).save(scratch, "PNG")
+
+
+def _corrected(question: Question, present: list[str]) -> Question:
+    name = question.extra["object_name"]
+    extra = {"question_type": "existence", "object_name": name}
+    return replace(question, label="yes" if name in present else "no", extra=extra)
+
+
+def _hard_claims(scenes: Sequence[Scene]) -> Iterator[Claim]:
+    """As in DASH-B, a no is an image without the object but with something that suggests it."""
+    for kind in KINDS:
+        alike = {other for pair in LOOK_ALIKES if kind in pair for other in pair}
+        yes = [Evidence(scene.name, {"drawn": kind}) for scene in scenes if kind in scene.kinds]
+        no = [
+            Evidence(scene.name, {"drawn": min(lures)}, "look_alike")
+            for scene in scenes
+            if kind not in scene.kinds and (lures := alike.intersection(scene.kinds))
+        ]
+        asked = (
+            f"Can you see {with_article(kind)} in this image? Please answer only with yes or no."
+        )
+        yield Claim(asked, {"object": kind}, "", yes, no.copy)

@@ -1,0 +1,122 @@
+"""Reading one array out of a JSON file, zipped or not, without holding the file in memory."""
+
+import codecs
+import math
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import ijson
+
+from bplib.datasets.xpope.boxes import Box
+from bplib.errors import InputError
+
+T = TypeVar("T")
+
+_SNIFFED_BYTES = 4096
+
+
+def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T]) -> Iterator[T]:
+    """Yield `read(entry)` for the array under the top-level `key`, or for a top-level array.
+
+    `what` names the kind of file for messages. `read` may raise KeyError, TypeError or ValueError.
+    """
+    try:
+        with _open(path) as stream:
+            _check_start(stream, path, b"{" if key else b"[", what)
+            entries = ijson.items(stream, f"{key}.item" if key else "item", use_float=True)
+            for number, entry in enumerate(entries, start=1):
+                try:
+                    yield read(entry)
+                except (KeyError, TypeError, ValueError, AttributeError) as error:
+                    place = f"entry {number}" + (f" of {key!r}" if key else "")
+                    raise InputError(f"{path}, {place}: {_cause(error)}. Is it {what}?") from None
+    except (ijson.JSONError, UnicodeDecodeError) as error:
+        detail = (
+            error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        )
+        cause = str(detail).splitlines()[0]
+        cause = "it ends too early; was the download cut off?" if "EOF" in cause else cause
+        raise InputError(f"{path}: not valid JSON ({cause})") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise InputError(f"{path}: a damaged or unreadable zip archive ({error})") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def identifier(value: Any) -> int | str:
+    if type(value) not in (int, str):
+        raise ValueError(f"an id must be a whole number or text, not {value!r:.40}")
+    return value
+
+
+def text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, not {value!r:.40}")
+    return value
+
+
+def box(values: Any) -> Box:
+    """From x, y, width and height."""
+    try:
+        x, y, width, height = values
+        if math.isfinite(x + y + width + height):
+            return Box(x, y, x + max(width, 0), y + max(height, 0))
+    except (TypeError, ValueError):
+        pass
+    raise ValueError(f"a box must be four numbers, not {values!r:.60}")
+
+
+def size(entry: dict[str, Any]) -> tuple[float, float] | None:
+    width, height = entry.get("width"), entry.get("height")
+    if not width or not height:
+        return None
+    if not all(type(side) in (int, float) and side > 0 for side in (width, height)):
+        raise ValueError(f"'width' and 'height' must be positive numbers: {width!r}, {height!r}")
+    return width, height
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"the key {error.args[0]!r} is missing"
+    return str(error) if isinstance(error, ValueError) else "it is not laid out as expected"
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        if path.suffix.lower() != ".zip":
+            yield stack.enter_context(path.open("rb"))
+            return
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        member = archive.getinfo(_member(path, archive.namelist()))
+        if member.flag_bits & 1:
+            raise InputError(f"{path}: the archive is encrypted; unpack it first")
+        yield stack.enter_context(archive.open(member))
+
+
+def _member(path: Path, names: list[str]) -> str:
+    found = [name for name in names if name.endswith(".json") and not Path(name).name[0] == "."]
+    if len(found) > 1:
+        # COCO's own archives hold six files, and POPE is made from the validation instances.
+        found = [name for name in found if Path(name).name.startswith("instances_val")] or found
+    if len(found) != 1:
+        listing = ", ".join(found) or "none"
+        raise InputError(f"{path}: expected one JSON file inside, found {listing}; unpack it")
+    return found[0]
+
+
+def _check_start(stream: IO[bytes], path: Path, opening: bytes, what: str) -> None:
+    start = stream.read(_SNIFFED_BYTES)
+    content = start.removeprefix(codecs.BOM_UTF8)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path}: the file is UTF-16; save it as UTF-8")
+    if not content.strip():
+        raise InputError(f"{path}: the file is empty")
+    if not content.lstrip().startswith(opening):
+        expected = "object" if opening == b"{" else "list"
+        raise InputError(f"{path}: not {what}, which is one JSON {expected}")
+    stream.seek(len(start) - len(content))

@@ -25,3 +25,18 @@ def cache_dir() -> Path:
     if chosen := os.environ.get("BPLIB_CACHE"):
         return Path(chosen).expanduser()
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bplib"
+
+
+def locate(path: str) -> Path:
+    """A path that a notebook was given: from the working directory, else from the project."""
+    given = Path(path).expanduser()
+    return (
+        given if given.exists() or not (project_root() / given).exists() else project_root() / given
+    )
+
+
+def embedded(relative: str) -> Path:
+    """A file that ships with bplib: the project's copy, else the one inside the installed wheel."""
+    package = Path(__file__).resolve().parent
+    places = [root / relative for root in (project_root(), package / "project", package.parent)]
+    return next((place for place in places if place.exists()), places[0])

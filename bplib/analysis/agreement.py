@@ -52,7 +52,10 @@ def correlation_p_values(
             p, exact = kendalltau(first, second, method="exact").pvalue, True
         else:
             p = np.mean(abs(statistic(first, second[orders])) >= observed - 1e-12)
-        result |= {f"{name}_p": np.nan if np.isnan(observed) else float(p), f"{name}_p_exact": exact}
+        result |= {
+            f"{name}_p": np.nan if np.isnan(observed) else float(p),
+            f"{name}_p_exact": exact,
+        }
     return result
 
 

@@ -102,7 +102,9 @@ def bounds(draws: np.ndarray, method: str = "linear") -> np.ndarray:
     """The 95% percentile interval along the first axis. Undefined resamples are passed over."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        return np.nanquantile(draws[1:], [0.025, 0.975], axis=0, method=method).reshape(  # type: ignore[call-overload]
+        return np.nanquantile(
+            draws[1:], [0.025, 0.975], axis=0, method=method
+        ).reshape(  # type: ignore[call-overload]
             2, *draws.shape[1:]
         )
 

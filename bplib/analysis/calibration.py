@@ -52,7 +52,11 @@ def reliability(answers: pd.DataFrame, min_rows: int = 5) -> pd.DataFrame:
     """For each run and bin of P(yes): its mean, and the share of those questions labelled yes."""
     table = [
         labels
-        | {"n": len(rows), "p_yes": rows["p_yes"].mean(), "share_yes": rows["label"].eq("yes").mean()}
+        | {
+            "n": len(rows),
+            "p_yes": rows["p_yes"].mean(),
+            "share_yes": rows["label"].eq("yes").mean(),
+        }
         for labels, run in _runs_with_probabilities(answers)
         for _, rows in run.groupby(_bin_of(run["p_yes"].to_numpy(float)))
         if len(rows) >= min_rows

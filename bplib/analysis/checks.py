@@ -75,13 +75,13 @@ def _inconsistent_answers(runs: Sequence[Run]) -> Iterator[Finding]:
                 yield Finding("inconsistent answers", (first, second), message)
 
 
-def _fingerprint(table: pd.DataFrame, columns: list[str]) -> tuple[int, int]:
+def fingerprint(table: pd.DataFrame, columns: list[str]) -> tuple[int, int]:
     """Equal for the same rows in any order."""
     return len(table), int(pd.util.hash_pandas_object(table[columns], index=False).sum())
 
 
 def _identical_runs(runs: Sequence[Run]) -> Iterator[Finding]:
-    keys = [(run.benchmark, _fingerprint(run.table, ["item", "answer"])) for run in runs]
+    keys = [(run.benchmark, fingerprint(run.table, ["item", "answer"])) for run in runs]
     for twins in _grouped(runs, keys):
         table = twins[0].table
         mistakes = (table["answer"] != table["label"]).sum()
@@ -94,11 +94,13 @@ def _identical_runs(runs: Sequence[Run]) -> Iterator[Finding]:
 
 
 def _duplicate_rows(runs: Sequence[Run]) -> Iterator[Finding]:
-    keys = [(run.benchmark, _fingerprint(run.table, ["item", "label"])) for run in runs]
+    keys = [(run.benchmark, fingerprint(run.table, ["item", "label"])) for run in runs]
     for alike in _grouped(runs, keys):
         table = alike[0].table
         if repeats := int(table.duplicated(["item", "label"]).sum()):
-            message = f"{repeats:,} of {len(table):,} rows repeat an earlier one in {_names(alike)}."
+            message = (
+                f"{repeats:,} of {len(table):,} rows repeat an earlier one in {_names(alike)}."
+            )
             yield Finding("duplicate rows", tuple(alike), message)
         if conflicts := int(table.drop_duplicates(["item", "label"]).duplicated("item").sum()):
             message = f"{conflicts:,} questions carry two different labels in {_names(alike)}."

@@ -18,7 +18,10 @@ _COMPARISONS = {"≤": np.less_equal, "<": np.less, ">": np.greater}
 
 @dataclass(frozen=True)
 class Claim:
-    """`statistic` takes draws of shape (draws, models), one array for each benchmark."""
+    """`statistic` takes draws of shape (draws, models), one array for each benchmark.
+
+    `readings` names the benchmarks that the claim can be tested on; `as_stated` are its own.
+    """
 
     statement: str
     quantity: str
@@ -26,7 +29,7 @@ class Claim:
     threshold: float
     statistic: Callable[..., np.ndarray]
     readings: Mapping[str, tuple[str, ...]]
-    headline: tuple[str, ...] = ("adversarial",)
+    as_stated: tuple[str, ...] = ("adversarial",)
     min_models: int = 2
 
 
@@ -57,13 +60,13 @@ CLAIMS = {
         {split: (f"pope_{split}", "dashb") for split in SPLITS},
     ),
     "harder": Claim(
-        "Scores drop",
-        "mean drop",
+        "Scores drop on {}s",
+        "drop",
         ">",
         0,
         lambda existence, other: (existence - other).mean(axis=-1),
         {part: ("xpope_existence", f"xpope_{part}") for part in ("attribute", "relation")},
-        headline=("attribute", "relation"),
+        as_stated=("attribute", "relation"),
         min_models=1,
     ),
 }
@@ -87,16 +90,19 @@ def claim_table(
     """Every reading of the claims that the table allows. The first group gives the headline."""
     draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in RANKING_METRICS}
     groups = groups or {"all": answers["model"].unique()}
-    return pd.DataFrame(
+    rows = [
         {"claim": name, "group": group, "reading": reading, "metric": metric}
-        | {"headline": position == 0 and reading in CLAIMS[name].headline}
+        | {"as_stated": reading in CLAIMS[name].as_stated}
+        | {"headline": position == 0 and reading in CLAIMS[name].as_stated}
+        | {"statement": CLAIMS[name].statement.format(reading)}
         | result
         for name in claims
         for position, (group, models) in enumerate(groups.items())
         for reading, benchmarks in CLAIMS[name].readings.items()
         for metric in RANKING_METRICS
         if (result := _judge(CLAIMS[name], paired_draws(draws[metric], benchmarks, models)))
-    )
+    ]
+    return pd.DataFrame(rows or {"as_stated": [], "headline": []}, dtype=None if rows else bool)
 
 
 def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
@@ -105,7 +111,6 @@ def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
     found = interval(claim.statistic(*(draws.to_numpy() for draws in scores)))
     low, high = found["estimate_low"], found["estimate_high"]
     return {
-        "statement": claim.statement,
         "threshold": f"{claim.quantity} {claim.comparison} {claim.threshold}",
         "n_models": scores[0].shape[1],
         **found,

@@ -27,6 +27,18 @@ def weight_vector(weights: Mapping[str, float] | None) -> np.ndarray:
     return np.array(values, float)
 
 
+def parse_weights(text: str) -> dict[str, float]:
+    """From "2,1,1", in the order existence, attribute, relation."""
+    try:
+        weights = dict(zip(DIMENSIONS, map(float, str(text).strip("[]()").split(",")), strict=True))
+    except ValueError:
+        raise InputError(
+            f"Bad weights {text!r}. Valid values: three numbers, as in 2,1,1."
+        ) from None
+    weight_vector(weights)
+    return weights
+
+
 def h_total(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Along the last axis. A missing (NaN) score is dropped and the weights renormalised."""
     scores = np.asarray(scores, float)

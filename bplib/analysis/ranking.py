@@ -87,7 +87,9 @@ def differences_from(
     for benchmark in draws.columns.unique("benchmark"):
         (scores,) = paired_draws(draws, [benchmark])
         others = scores.columns.drop(reference) if reference in scores else []
-        rows = (({"benchmark": benchmark, "model": m}, scores[m] - scores[reference]) for m in others)
+        rows = (
+            ({"benchmark": benchmark, "model": m}, scores[m] - scores[reference]) for m in others
+        )
         families.append(holm_tests(rows, ["benchmark", "model"]))
     filled = [family for family in families if len(family)]
     return pd.concat(filled or [holm_tests([], ["benchmark", "model"])], ignore_index=True)

@@ -24,7 +24,9 @@ def text_only_predictions(table: pd.DataFrame, seed: int = 0) -> np.ndarray:
     labels, images = table["label"].to_numpy(str), table["image"].to_numpy(str)
     words = CountVectorizer(ngram_range=(1, 3), token_pattern=r"\w+|\S", binary=True)
     features = words.fit_transform(table["question"]).astype(float)
-    for train, test in GroupKFold(folds, shuffle=True, random_state=seed).split(labels, None, images):
+    for train, test in GroupKFold(folds, shuffle=True, random_state=seed).split(
+        labels, None, images
+    ):
         if len(set(labels[train])) == 1:
             guesses[test] = labels[train][0]
         else:

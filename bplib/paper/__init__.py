@@ -1,0 +1,1 @@
+"""What the notebooks show and write, and the build that turns them into the paper."""

@@ -1,0 +1,135 @@
+"""The parts that notebooks 01 to 04 have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from bplib.analysis.calibration import probability_scores, reliability
+from bplib.analysis.metrics import RANKING_METRICS
+from bplib.analysis.scores import score_table
+from bplib.datasets.names import benchmark_title
+from bplib.errors import require_integer, require_one_of
+from bplib.formatting import format_cell, format_value, spread
+from bplib.paper.page import NOTHING, Page
+from bplib.parsing import UNKNOWN
+from bplib.plots.scatter import plot_reliability
+from bplib.runs import stack
+from bplib.study import Study
+
+
+def open_page(
+    notebook: str,
+    study: Study,
+    benchmarks: Sequence[str],
+    output_dir: str | Path,
+    metric: str,
+    n_boot: int,
+    seed: int,
+) -> Page:
+    """Check the parameters, and say which study this is and what it lacks."""
+    require_one_of("metric", metric, RANKING_METRICS)
+    require_integer("n_boot", n_boot, 1)
+    require_integer("seed", seed, 0)
+    page = Page(notebook, study.name, output_dir, study.titles)
+    models = list(dict.fromkeys(run.model for run in [*study.compared, *study.apart]))
+    notes = page.keep("notes", study.notes + _gaps(study, benchmarks, models))
+    page.keep("models", models)
+    page.keep("groups", study.groups)
+    page.keep("seed", seed)
+    page.quote(metric=metric, n_boot=n_boot, n_models=len(study.groups["All"]))
+    page.say(f"Study: {study.name}, {study.description}.")
+    for group, members in study.groups.items():
+        page.say(f"{group}: {', '.join(study.titles[model] for model in members)}.")
+    for note in notes:
+        page.say("Note:", note)
+    return page
+
+
+def _gaps(study: Study, benchmarks: Sequence[str], models: list[str]) -> list[str]:
+    gaps = ["With one model there are scores, but no comparisons."] if len(models) == 1 else []
+    for benchmark in benchmarks:
+        have = {run.model for run in study.compared if run.benchmark == benchmark}
+        if lacking := [model for model in models if model not in have]:
+            gaps.append(f"{benchmark_title(benchmark)} is missing for {', '.join(lacking)}.")
+    return gaps
+
+
+def show_claims(page: Page, claims: pd.DataFrame, *index: str) -> None:
+    """A row for each reading, with the estimate and the verdict on each metric."""
+    if claims.empty:
+        return page.say(NOTHING)
+    judged = [f"{format_cell(r, 'estimate')} {r['verdict']}" for r in claims.to_dict("records")]
+    page.table(
+        spread(claims.assign(judged=judged), list(index), "metric", "judged"), statement="Claim"
+    )
+
+
+def show_agreement(page: Page, agreement: pd.DataFrame, metric: str, against: str) -> None:
+    page.table(
+        agreement[agreement["metric"] == metric] if len(agreement) else agreement,
+        *("group", against, "spearman", "spearman_p", "kendall", "kendall_p"),
+        spearman="Spearman ρ",
+        spearman_p="p of ρ",
+        kendall="Kendall τ",
+        kendall_p="p of τ",
+    )
+
+
+def show_headline(page: Page, claims: pd.DataFrame, metric: str) -> None:
+    for row in claims.to_dict("records"):
+        if row["headline"] and row["metric"] == metric:
+            page.say(
+                f"“{row['statement']}” ({row['reading']}) requires {row['threshold']}.",
+                f"On {format_value('metric', metric)}, over {row['n_models']} models, the estimate",
+                f"is {format_cell(row, 'estimate')}. Verdict: {row['verdict']}.",
+            )
+
+
+def show_probabilities(page: Page, answers: pd.DataFrame, n_boot: int, seed: int) -> None:
+    scores = page.keep("probabilities", probability_scores(answers, n_boot, seed))
+    if scores.empty:
+        page.say("None of these runs kept P(yes), so there is no AUROC or calibration to show.")
+        return
+    page.table(scores, "benchmark", "model", "auroc", "brier", "ece")
+    bins = page.keep("reliability", reliability(answers))
+    page.plot("reliability", plot_reliability, bins, 2.6, panels="benchmark")
+
+
+def show_findings(page: Page, study: Study, benchmarks: Sequence[str]) -> None:
+    rows = [
+        {"check": f.check, "finding": f.message, "files": [Path(run.file).name for run in f.runs]}
+        for f in study.findings(*benchmarks)
+    ]
+    findings = page.keep("findings", pd.DataFrame(rows))
+    if findings.empty:
+        page.say("The run checks found nothing.")
+    else:
+        page.table(findings, "check", "finding")
+
+
+def show_left_out(
+    page: Page, study: Study, benchmarks: Sequence[str], metric: str, n_boot: int, seed: int
+) -> None:
+    """The answers that could not be read, and the runs that could not be paired."""
+    answers = stack(run for run in [*study.compared, *study.apart] if run.benchmark in benchmarks)
+    unread = answers[answers["answer"] == UNKNOWN]
+    log = unread.groupby(["model", "raw_answer"]).size().rename("n").reset_index()
+    log = page.keep("unknown_answers", log.sort_values("n", ascending=False, kind="stable"))
+    page.quote(n_answers=len(answers), n_unknown=len(unread))
+    page.say(
+        f"{len(unread):,} of {len(answers):,} answers are unknown, and left out of the scores."
+    )
+    if len(log):
+        commonest = log.head(10).assign(raw_answer=lambda rows: rows["raw_answer"].str[:80])
+        page.table(commonest, raw_answer="Response")
+
+    apart = [
+        score_table(run.answers, n_boot=n_boot, seed=seed).assign(reason=reason)
+        for run, reason in study.apart.items()
+        if run.benchmark in benchmarks
+    ]
+    page.keep("apart", pd.concat(apart) if apart else [])
+    if apart:
+        page.say("These runs cannot be paired with the others, so they are scored apart:")
+        page.table(pd.concat(apart), "model", "benchmark", "reason", metric, "n", "n_unknown")

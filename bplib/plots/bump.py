@@ -1,0 +1,42 @@
+"""How a ranking changes from one benchmark to the next."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from bplib.formatting import format_value
+from bplib.plots import style
+from bplib.plots.style import Looks
+
+
+def plot_bump(
+    table: pd.DataFrame, ax: Axes | None = None, looks: Looks | None = None, value: str = "f1"
+) -> Axes:
+    """From `ranks_across`: a line for each model, with its rank and score at each stop."""
+    ax, looks = style.axes(ax), style.ordered_looks(table["model"], looks)
+    stops = list(table["benchmark"].unique())
+    # Tied models take neighbouring rows, so no label hides another; the box gives the rank.
+    rows = table.groupby("benchmark")["rank"].rank(method="first", na_option="bottom")
+    table = table.assign(x=table["benchmark"].map(stops.index), y=rows)
+    for model, (color, _) in looks.items():
+        path = table[table["model"] == model].sort_values("x")
+        ax.plot(path["x"], path["y"], color=color, linewidth=2)
+        box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": color, "lw": 1.4}
+        for row in path.to_dict("records"):
+            text = f"#{format_value('rank', row['rank'])}  {format_value(value, row[value])}"
+            ax.text(row["x"], row["y"], text, ha="center", va="center", size=7.5, bbox=box)
+
+    limits = (len(looks) + 0.6, 0.4)
+    for side, stop in ((ax, 0), (ax.twinx(), len(stops) - 1)):
+        ends = table[table["x"] == stop]
+        side.set_yticks(ends["y"], ends["model"].map(style.label), parse_math=False)
+        side.set_ylim(limits)
+        side.tick_params(length=0)
+        side.grid(False)
+        side.spines[:].set_visible(False)
+    ax.set_xticks(
+        range(len(stops)), [format_value("benchmark", s).replace(" ", "\n") for s in stops]
+    )
+    margin = 0.12 * len(stops) - 0.1
+    ax.set_xlim(-margin, len(stops) - 1 + margin)
+    ax.set_xlabel(f"Rank and {format_value('metric', value)}")
+    return ax

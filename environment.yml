@@ -22,7 +22,6 @@ dependencies:
   - tqdm
   - pillow
   - openpyxl
-  - ijson
   - inflect
   # Models
   - pytorch>=2.9
@@ -33,12 +32,15 @@ dependencies:
   - pytest
   - nbval
   - hypothesis
+  - hatchling
   - pip
   - pip:
       # conda-forge's builds of these lag behind what transformers 5 needs.
       - bitsandbytes>=0.50
       - diffusers>=0.43
       - peft>=0.22
+      # PyPI's wheel has the C parser; conda-forge's build is pure Python, too slow for Visual Genome.
+      - ijson
       - datasets
       - openai
       - opencv-python-headless

@@ -4,6 +4,10 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from PIL.Image import Image
 
 from bplib.datasets.images import blank_image, load_image
 from bplib.errors import BplibError, UnavailableError
@@ -82,11 +86,13 @@ def _answer(
 def _prepared_ahead(model: Model, batches: Sequence[Sequence[Look]]) -> Iterator[Prepared]:
     """Open and process one batch's images while the model works on the batch before."""
 
+    @lru_cache(maxsize=1)
+    def image_at(path: Path | None) -> Image:
+        return load_image(path) if path else blank_image()
+
     def prepare(look: Look) -> View | Exception:
         try:
-            return model.prepare(
-                load_image(look.path) if look.path else blank_image(), look.queries
-            )
+            return model.prepare(image_at(look.path), look.queries)
         except Exception as error:
             return error
 

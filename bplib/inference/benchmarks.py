@@ -66,7 +66,8 @@ def _load(source: str | Path, chosen: Path | None) -> Benchmark:
         return Benchmark(source.stem, *read_tsv(source, chosen))
     if isinstance(source, Path):
         name, questions = source.stem, read_questions(source)
-        usual = [] if chosen else [source.parent, source.parent / "images", coco_folder()]
+        fetched = [coco_folder(), coco_folder("train2014")]
+        usual = [] if chosen else [source.parent, source.parent / "images", *fetched]
     else:
         name, questions = source, official_questions(source)
         usual = [dashb_folder() if name == "dashb" else coco_folder()]
@@ -74,7 +75,7 @@ def _load(source: str | Path, chosen: Path | None) -> Benchmark:
     folders = [chosen, chosen / "val2014", *usual] if chosen else usual
     images = {question.image for question in questions}
     folder = next((f for f in folders if any((f / i).is_file() for i in images)), folders[0])
-    if chosen and folder in usual:
+    if chosen and folder != chosen and folder in usual:
         log.warning("%s holds no image of %s; using those in %s.", chosen, name, folder)
     return Benchmark(name, questions, folder)
 
@@ -102,8 +103,9 @@ def select_rows(
     if missing and not (skip_missing and runnable):
         listed = "".join(f"\n  {path}" for path in sorted(missing)[:_LISTED])
         more = f"\n  and {len(missing) - _LISTED} more" if len(missing) > _LISTED else ""
+        count = "1 image is" if len(missing) == 1 else f"{len(missing)} images are"
         raise InputError(
-            f"{len(missing)} images are missing:{listed}{more}\nGet them with `bplib fetch "
+            f"{count} missing:{listed}{more}\nGet them with `bplib fetch "
             "BENCHMARK` or name their folder with --image-dir."
             + (" --skip-missing runs the rest." if runnable else "")
         )

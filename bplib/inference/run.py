@@ -15,10 +15,10 @@ from bplib.inference.benchmarks import Benchmark, select_rows
 from bplib.inference.plan import Look, batches_of, make_plan
 from bplib.inference.prompts import PRESETS, build_prompt, template_of
 from bplib.inference.sharding import Shard, current_shard
-from bplib.inference.store import AnswerStore, digest
+from bplib.inference.store import AnswerStore, digest, set_aside
 from bplib.models.base import Answer, Model
 from bplib.models.verdict import read_answer
-from bplib.predictions.native import read_manifest, write_run
+from bplib.predictions.native import manifest_path, read_manifest, write_run
 from bplib.records import Manifest, Prediction, Question
 
 log = logging.getLogger(__name__)
@@ -45,6 +45,9 @@ def run_inference(
     benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
     provenance = model.provenance
     plan = make_plan(benchmarks, prompt, blind, deduplicate=model.engine != "plain")
+    for look in plan.looks:
+        for query in look.queries:
+            model.check(query.prompt)
     store = AnswerStore(output_dir, provenance)
     # Batches are cut before anything is dropped, so a resumed run rounds like an unbroken one.
     batches = unanswered(shard.of(batches_of(plan.looks, model.batch_size)), store.read())
@@ -82,9 +85,9 @@ def run_inference(
             written.append(path)
     if failures:
         raise BplibError(
-            f"{len(failures)} images failed, so {len(benchmarks) - len(written)} prediction files "
-            f"were not written. The first: {failures[0]}\nAll finished answers are kept in "
-            f"{store.folder.parent}; the same command asks only the rest."
+            f"The run failed on {len(set(failures))} of its images, starting with {failures[0]}\n"
+            f"{len(written)} of {len(benchmarks)} prediction files were written. All finished "
+            f"answers are kept in {store.folder.parent}; the same command asks only the rest."
         )
     if len(written) < len(benchmarks):
         log.info("This shard is done. The last of the %d processes writes the files.", shard.count)
@@ -110,7 +113,8 @@ def _write(
     n_rows = len(answers)
     manifest = Manifest(name, benchmark.name, n_rows, benchmark.n_expected or n_rows, provenance)
     if path.exists() and _manifest_or_none(path) != manifest:
-        log.warning("Replacing %s, which held another run. --name keeps runs apart.", path)
+        kept = set_aside(path, manifest_path(path))
+        log.warning("%s held another run, now in %s. --name keeps runs apart.", path.name, kept)
     write_run(path, list(map(_prediction, benchmark.questions, answers)), manifest)
     part = f" of {manifest.n_expected}: a partial run" if manifest.partial else ""
     log.info("Wrote %s (%d rows%s).", path, n_rows, part)

@@ -8,9 +8,11 @@ import hashlib
 import json
 import logging
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,17 @@ class AnswerStore:
                 "%d questions were answered twice, differently; the first counts.", conflicts
             )
         return answers
+
+
+def set_aside(*paths: Path) -> Path:
+    """Keep copies of a run's files before they are replaced. Returns the folder."""
+    folder = paths[0].parent / FOLDER / "replaced" / str(time.time_ns())
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        # Another process may be replacing it too. The suffix hides the copy from scoring.
+        with suppress(FileNotFoundError):
+            shutil.copyfile(path, folder / f"{path.name}.bak")
+    return folder
 
 
 def _intact(line: bytes) -> dict[str, Answer]:

@@ -51,6 +51,9 @@ class Model(Protocol):
     def provenance(self) -> dict[str, Any]:
         """Everything about the model that can change an answer. Loads no weights."""
 
+    def check(self, prompt: str) -> None:
+        """Raise InputError for a prompt that the model would not read as it is written."""
+
     def load(self) -> None:
         """Get ready to answer, or raise an error that says what to do."""
 

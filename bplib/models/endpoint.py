@@ -1,4 +1,4 @@
-"""A model behind an OpenAI-compatible server: vLLM, SGLang, `transformers serve` or a hosted API."""
+"""A model behind an OpenAI-compatible server, such as vLLM, SGLang or a hosted API."""
 
 import base64
 import io
@@ -65,6 +65,9 @@ class EndpointModel:
             "max_new_tokens": self._max_new_tokens,
             "versions": {},
         }
+
+    def check(self, prompt: str) -> None:
+        """Only the server knows its control tokens."""
 
     def load(self) -> None:
         _ = self._client

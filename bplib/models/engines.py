@@ -46,8 +46,7 @@ def _generated(model: "LocalModel", image: Image, query: Query) -> Answer:
 def shared(model: "LocalModel", views: Sequence[View]) -> Iterator[dict[str, Answer]]:
     waiting = []
     for view in views:
-        with torch.no_grad():
-            image = model.encode(view.image, view.queries[0].prompt, view.inputs)
+        image = _encoded(model, view)
         for query in view.queries:
             if _exceeds_window(model, image, query):
                 yield {query.key: _generated(model, view.image, query)}
@@ -69,6 +68,14 @@ def shared(model: "LocalModel", views: Sequence[View]) -> Iterator[dict[str, Ans
             continue
         del waiting[:size]
         yield answers
+
+
+@torch.no_grad()
+def _encoded(model: "LocalModel", view: View) -> EncodedImage:
+    if not model.last_encoded or model.last_encoded[0] is not view.image:
+        encoded = model.encode(view.image, view.queries[0].prompt, view.inputs)
+        model.last_encoded = (view.image, encoded)
+    return model.last_encoded[1]
 
 
 def _exceeds_window(model: "LocalModel", image: EncodedImage, query: Query) -> bool:
@@ -95,17 +102,18 @@ def _from_trees(
 
     forest = Forest(model.network, images, bidirectional_prompt=separate)
     replies = [model.start_reply(query) for _, query in batch]
+    # For each open reply: its row, and the branches whose next tokens the coming pass gives.
     growing = [
-        (reply, row, forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt)))
+        (reply, row, [forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt))])
         for reply, row in zip(replies, rows, strict=True)
     ]
     while growing:
-        logits = forest.run([(row, branch) for _, row, branch in growing]).cpu()
-        for (reply, _, _), scores in zip(growing, logits, strict=True):
-            reply.extend(scores)
-        growing = [
-            (reply, row, forest.grow(row, branch, reply.tokens[-1:]))
-            for reply, row, branch in growing
-            if not reply.finished
-        ]
+        logits = forest.run([(row, branch) for _, row, branches in growing for branch in branches])
+        scores = logits.cpu().split([len(branches) for _, _, branches in growing])
+        still_open = []
+        for (reply, row, branches), of_reply in zip(growing, scores, strict=True):
+            branch = branches[reply.follow(of_reply)]
+            if not reply.finished:
+                still_open.append((reply, row, forest.grow_each(row, branch, reply.next_input())))
+        growing = still_open
     return {reply.query.key: reply.answer() for reply in replies}

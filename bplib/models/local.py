@@ -18,7 +18,8 @@ from bplib.models.checkpoint import Checkpoint, explained, resolve
 from bplib.models.families import FAMILIES, Family
 from bplib.models.features import FeatureCache
 from bplib.models.loading import Settings, load_network
-from bplib.models.text import Formatter, Reply
+from bplib.models.reply import Reply
+from bplib.models.text import Formatter
 from bplib.models.vision import EncodedImage, encode_image
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,8 @@ class LocalModel:
         self.batch_size = batch_size or (4 if settings.device_type == "cpu" else 16)
         # Lowered for the rest of the run whenever memory runs out.
         self.max_questions: int | None = None
+        # An image with many questions comes in several batches running.
+        self.last_encoded: tuple[Image, EncodedImage] | None = None
         self._source, self._adapter_source, self._engine = source, adapter, engine
         self._features: FeatureCache | None = None
 
@@ -102,6 +105,9 @@ class LocalModel:
             "versions": {library: version(library) for library in libraries},
         }
 
+    def check(self, prompt: str) -> None:
+        self.formatter.check(prompt)
+
     def load(self) -> None:
         _ = self.formatter, self.network
 
@@ -124,7 +130,9 @@ class LocalModel:
     ) -> str:
         require_integer("max_tokens", max_tokens, 1)
         inputs = self.on_device(self.formatter.inputs(prompt, images))
-        sampling = {"do_sample": True, "temperature": temperature} if temperature else {}
+        sampling = (
+            {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {}
+        )
         gpus = [self.network.device] if self.settings.device_type == "cuda" else []
         with torch.no_grad(), torch.random.fork_rng(gpus):
             torch.manual_seed(seed)

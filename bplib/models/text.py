@@ -1,18 +1,16 @@
-"""A checkpoint's processor: from an image and a prompt to tokens, and from tokens to a reply."""
+"""A checkpoint's processor: from an image and a prompt to tokens, and back to text."""
 
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import torch
 from PIL.Image import Image
 
 from bplib.datasets.images import shrunk
 from bplib.errors import InputError
-from bplib.models.base import Answer, Query
 from bplib.models.families import Family
 from bplib.models.loading import Settings
-from bplib.models.verdict import Step, choice_probabilities, is_settled, spellings
+from bplib.models.verdict import spellings
 
 
 class Formatter:
@@ -25,13 +23,16 @@ class Formatter:
         self._max_edge = min(filter(None, edges), default=None)
         self._choice_tokens: dict[str, list[int]] = {}
 
-    def render(self, prompt: str, n_images: int = 1) -> str:
-        """The model's whole input as text, with a placeholder for each image."""
+    def check(self, prompt: str) -> None:
         if reserved := next((token for token in self._reserved if token in prompt), None):
             raise InputError(
                 f"The prompt {prompt!r} holds {reserved}, which this model would take for a "
                 "control token and not for text. Remove it from the question."
             )
+
+    def render(self, prompt: str, n_images: int = 1) -> str:
+        """The model's whole input as text, with a placeholder for each image."""
+        self.check(prompt)
         if self.family.text_format:
             return self.family.text_format.format(images=self._image * n_images, prompt=prompt)
         if not self.processor.chat_template:
@@ -90,35 +91,3 @@ class Formatter:
     def _reserved(self) -> list[str]:
         added = self.tokenizer.added_tokens_decoder.values()
         return sorted({self._image, *(token.content for token in added if token.special)} - {""})
-
-
-class Reply:
-    """A greedy reply that grows by a token at a time."""
-
-    def __init__(self, query: Query, formatter: Formatter, end_tokens: set[int], limit: int):
-        self.query = query
-        self.tokens: list[int] = []
-        self.finished = False
-        self._formatter, self._end_tokens, self._limit = formatter, end_tokens, limit
-        self._steps: list[Step] = []
-
-    def extend(self, logits: torch.Tensor) -> None:
-        """Take the likeliest token of `logits`, shaped [vocabulary]."""
-        token = int(logits.argmax())
-        if not logits[token].isfinite():
-            raise FloatingPointError("the logits are not numbers; try --dtype bfloat16 or float32")
-        choices = {choice: self._formatter.choice_tokens(choice) for choice in self.query.choices}
-        scores = {}
-        if all(choices.values()):
-            scores = {c: float(logits[ids].float().logsumexp(0)) for c, ids in choices.items()}
-        self._steps.append(Step(self._formatter.piece(token), scores))
-        if token in self._end_tokens:
-            self.finished = True
-            return
-        self.tokens.append(token)
-        text = self._formatter.decode(self.tokens)
-        self.finished = len(self.tokens) >= self._limit or is_settled(text, self.query)
-
-    def answer(self) -> Answer:
-        text = self._formatter.decode(self.tokens).strip()
-        return Answer(text, choice_probabilities(self._steps, self.query))

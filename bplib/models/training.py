@@ -53,17 +53,19 @@ class AnswerLoss(torch.nn.Module):
 
     def forward(self, examples: Sequence[Example]) -> dict[str, Any]:
         model = self._model
-        images = [model.encode(example.image, example.prompt) for example in examples]
         bidirectional = model.formatter.family.bidirectional_prompt
+        # Examples that hold the same image object share a row, as at inference.
+        keys = [n if bidirectional else id(example.image) for n, example in enumerate(examples)]
+        distinct = dict(zip(keys, examples, strict=True))
+        images = [model.encode(example.image, example.prompt) for example in distinct.values()]
         forest = Forest(self.network, images, bidirectional, use_cache=False)
         wanted, targets = [], []
-        for row, example in enumerate(examples):
+        for row, example in zip(map(list(distinct).index, keys), examples, strict=True):
             branch = forest.grow_prompt(row, model.formatter.tokens_after_image(example.prompt))
             answer = answer_tokens(model, example.prompt, example.answer)
-            wanted.append((row, branch))
-            for token in answer[:-1]:
-                branch = forest.grow(row, branch, [token])
-                wanted.append((row, branch))
+            wanted += [
+                (row, each) for each in [branch, *forest.grow_each(row, branch, answer[:-1])]
+            ]
             targets += answer
         logits = forest.run(wanted).float()
         labels = torch.tensor(targets, device=logits.device)

@@ -1,0 +1,3 @@
+from tests.models.support import benchmark, checkpoint, smolvlm, tiny_model
+
+__all__ = ["benchmark", "checkpoint", "smolvlm", "tiny_model"]

@@ -1,0 +1,136 @@
+import base64
+import io
+import threading
+
+import pytest
+from PIL import Image
+
+from bplib import get_model
+from bplib.errors import BplibError, InputError, UnavailableError
+from bplib.models import endpoint
+from tests.models.fake_server import completion, fake_server, prompt_of
+from tests.models.support import predict
+from tests.models.tiny import picture
+
+KEY = "sk-only-for-this-test"
+
+
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+
+def test_log_probabilities_become_p_yes(benchmark, tmp_path):
+    def respond(request):
+        if "Choices" in prompt_of(request):
+            return completion("B", {"B": 0.6, " A": 0.2, "a": 0.1})
+        return completion("Yes", {"Yes": 0.5, " yes": 0.1, "No": 0.2, "Not": 0.1})
+
+    with fake_server(respond) as (url, requests):
+        rows = predict(get_model("internvl25_8b", endpoint=url), benchmark, tmp_path / "out")
+    assert (rows[0].answer, rows[0].p_yes) == ("yes", 0.75)
+    assert rows[4].p_options == {"A": 0.25, "B": 0.75, "C": 0}
+    assert len(requests) == 7
+    assert {(r["model"], r["temperature"], r["authorization"]) for r in requests} == {
+        ("OpenGVLab/InternVL2_5-8B", 0, f"Bearer {KEY}")
+    }
+    assert not any(KEY in p.read_text() for p in (tmp_path / "out").rglob("*") if p.is_file())
+
+
+def test_requests_are_concurrent(benchmark, tmp_path):
+    all_at_once = threading.Barrier(7, timeout=600)
+    with fake_server(lambda _: (all_at_once.wait(), completion("No"))[1]) as (url, _):
+        assert len(predict(get_model("m", endpoint=url), benchmark, tmp_path)) == 8
+
+
+def test_it_backs_off_and_tries_again(benchmark, tmp_path):
+    faults = [429, 503, 500]
+    with fake_server(lambda _: (faults.pop(), {}) if faults else completion("No")) as (url, sent):
+        rows = predict(get_model("m", endpoint=url, batch_size=1), benchmark, tmp_path)
+    assert len(sent) == 7 + 3
+    assert (rows[0].answer, rows[0].p_yes) == ("no", None)
+
+
+def test_arguments_that_a_server_refuses_are_adapted(benchmark, tmp_path):
+    def respond(request):
+        if "logprobs" in request:
+            return 400, {"error": {"message": "logprobs are not supported"}}
+        if "max_tokens" in request:
+            return 400, {"error": {"message": "Use 'max_completion_tokens' instead."}}
+        return completion("Yes")
+
+    with fake_server(respond) as (url, requests):
+        rows = predict(get_model("m", endpoint=url, batch_size=1), benchmark, tmp_path)
+    assert rows[0].answer == "yes"
+    assert len(requests) == 7 + 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ((500, {"error": "boom"}), "answered 500"),
+        ((200, {"unexpected": 1}), "did not send a chat completion"),
+        (completion(None, finish_reason="length"), "--max-new-tokens"),
+        (completion("", finish_reason="content_filter"), "content_filter"),
+    ],
+)
+def test_a_fault_is_no_answer_and_only_it_is_asked_again(fault, message, benchmark, tmp_path):
+    faults = [fault]
+
+    def respond(request):
+        return faults[0] if faults and "cat" in prompt_of(request) else completion("Yes")
+
+    with fake_server(respond) as (url, requests):
+        with pytest.raises(BplibError, match=rf"1\.png: .*{message}"):
+            predict(get_model("m", endpoint=url), benchmark, tmp_path)
+        assert not list(tmp_path.glob("*.jsonl"))
+        faults.clear()
+        requests.clear()
+        assert len(predict(get_model("m", endpoint=url), benchmark, tmp_path)) == 8
+    assert len(requests) == 1
+
+
+def test_a_wrong_key_stops_the_run_and_is_not_shown(benchmark, tmp_path, caplog):
+    with (
+        fake_server(lambda _: (401, {"error": f"Bad key {KEY}"})) as (url, _),
+        pytest.raises(UnavailableError, match="Check the key") as caught,
+    ):
+        predict(get_model("m", endpoint=url), benchmark, tmp_path)
+    assert KEY not in str(caught.value) + caplog.text
+
+
+def test_a_server_that_has_stopped(benchmark, tmp_path, monkeypatch):
+    monkeypatch.setattr(endpoint, "RETRIES", 0)
+    with fake_server(None) as (url, _):
+        pass
+    with pytest.raises(UnavailableError, match="Is the server running"):
+        predict(get_model("m", endpoint=url), benchmark, tmp_path)
+
+
+def test_free_text_with_two_images():
+    with fake_server(lambda _: completion(" A kite. ")) as (url, requests):
+        model = get_model("m", endpoint=url)
+        text = model.generate(
+            "Say", [picture(0), picture(1)], max_tokens=9, temperature=0.7, seed=3
+        )
+    [request] = requests
+    assert text == "A kite."
+    assert [request[name] for name in ("max_tokens", "temperature", "seed")] == [9, 0.7, 3]
+    sent = request["messages"][0]["content"][1]["image_url"]["url"].partition(",")[2]
+    assert Image.open(io.BytesIO(base64.b64decode(sent))).tobytes() == picture(1).tobytes()
+
+
+@pytest.mark.parametrize(
+    ("url", "options"),
+    [
+        ("127.0.0.1:1", {}),
+        ("http://127.0.0.1:port/v1", {}),
+        ("http://me:secret@127.0.0.1:1/v1", {}),
+        ("http://127.0.0.1:1/v1?key=secret", {}),
+        ("http://127.0.0.1:1/v1", {"load_in_4bit": True}),
+    ],
+)
+def test_bad_addresses_and_options_are_refused_unsent(url, options):
+    with pytest.raises(InputError) as caught:
+        get_model("m", endpoint=url, **options)
+    assert "secret" not in str(caught.value)

@@ -1,3 +1,198 @@
-import typer
+"""`bplib perturb`, `bplib contaminate`, `bplib export-training` and `bplib detect`"""
 
+import gc
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from bplib.errors import BplibError, InputError, require_one_of
+
+if TYPE_CHECKING:
+    from bplib.runs import Run
+
+log = logging.getLogger(__name__)
 app = typer.Typer()
+
+_STAGES = ("caption", "redraw", "judge")
+BenchmarkOption = Annotated[str, Option(metavar="NAME", help="A benchmark's name or file.")]
+ImageDirOption = Annotated[Path | None, Option(help="Default: as for `bplib infer`.")]
+PromptOption = Annotated[str, Option(help="As for `bplib infer`.")]
+
+
+@app.command()
+def perturb(
+    output_dir: Annotated[Path, Option(help="Holds the stages' results and the new benchmark.")],
+    method: Annotated[str, Option(help="flux, scenes, mirror or released.")] = "flux",
+    benchmark: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="flux: a name or file. mirror: a COCO instances file. released: mmstar or "
+            "realworldqa.",
+        ),
+    ] = None,
+    image_dir: Annotated[
+        Path | None, Option(help="The benchmark's images; for released, the perturbed ones.")
+    ] = None,
+    captioner: Annotated[
+        str | None, Option(help="The model that describes the new picture.")
+    ] = None,
+    judge: Annotated[str | None, Option(help="The model that keeps or rejects it.")] = None,
+    endpoint: Annotated[
+        str | None, Option(metavar="URL", help="An OpenAI-compatible server for those two.")
+    ] = None,
+    stage: Annotated[
+        list[str] | None, Option(help="Run only caption, redraw or judge. Can be repeated.")
+    ] = None,
+    flux_model: Annotated[str | None, Option(help="A hub id or folder; FLUX.1-dev.")] = None,
+    controlnet: Annotated[str | None, Option(help="A hub id or folder; XLabs' Canny.")] = None,
+    offload: Annotated[str, Option(help="Flux: none, model or sequential.")] = "none",
+    load_in_4bit: Annotated[bool, Option("--load-in-4bit", help="Quantise Flux to NF4.")] = False,
+    max_image_size: Annotated[int | None, Option(help="Flux: the longest edge to draw.")] = None,
+    keep_unfiltered: Annotated[
+        bool, Option("--keep-unfiltered", help="Export pictures that nobody has checked.")
+    ] = False,
+    limit: Annotated[int | None, Option(help="Only the first N questions.")] = None,
+    seed: Annotated[int, Option(help="Of the new answers, and of drawn scenes.")] = 0,
+) -> None:
+    """Make a benchmark's twin, whose pictures have other answers. Run it again to resume."""
+    from bplib.contamination import methods
+    from bplib.contamination import perturb as stages
+    from bplib.contamination.export import REPORT, export
+    from bplib.inference.sharding import current_shard
+    from bplib.models import get_model
+
+    for name in stage or ():
+        require_one_of("stage", name, _STAGES)
+    wanted = stage or _STAGES
+    work, perturber = methods.prepare(method, benchmark, output_dir, image_dir, seed, limit)
+    captions = perturber is None and "caption" in wanted
+    if (captions and not captioner) or (stage and "judge" in stage and not judge):
+        raise InputError(
+            f"Name a model with --{'judge' if captioner or not captions else 'captioner'}."
+        )
+    # Names are checked before hours are spent on the stages in front of them.
+    judging = get_model(judge, endpoint=endpoint) if judge and "judge" in wanted else None
+    if perturber is None and "redraw" in wanted:
+        perturber = methods.load_flux(
+            flux_model,
+            controlnet,
+            offload=offload,
+            load_in_4bit=load_in_4bit,
+            max_image_size=max_image_size,
+        )
+    if captions and captioner:
+        stages.caption(work, get_model(captioner, endpoint=endpoint))
+    gc.collect()  # Frees one stage's weights before the next loads its own.
+    if perturber and "redraw" in wanted:
+        stages.redraw(work, perturber)
+    del perturber
+    gc.collect()
+    if judging:
+        stages.judge(work, judging)
+
+    done = export(work, keep_unfiltered)
+    log.info("Questions: %s.", ", ".join(f"{n} {state}" for state, n in done.counts.items()))
+    if done.path:
+        log.info("Wrote %s and its .tsv (%d questions).", done.path, len(done.questions))
+    if done.counts.get("unfiltered") and not keep_unfiltered and current_shard().count == 1:
+        log.warning("Unfiltered pictures are left out. Add --judge, or review them in notebook 05.")
+    if done.failures:
+        raise BplibError(
+            f"{len(done.failures)} questions failed; {output_dir / REPORT} lists them. The first: "
+            f"{done.failures[0]['error']}\nThe same command tries only those again."
+        )
+
+
+@app.command()
+def contaminate(
+    model: Annotated[str, Option(metavar="NAME", help="A registry name, hub id or folder.")],
+    benchmark: BenchmarkOption,
+    output_dir: Annotated[Path, Option(help="Gets a folder epoch-N after each epoch.")],
+    image_dir: ImageDirOption = None,
+    method: Annotated[str, Option(help="lora, llm, projector (with the llm) or all.")] = "lora",
+    epochs: int = 3,
+    learning_rate: Annotated[
+        float | None, Option(help="Default: 2e-4 for lora, else 2e-5.")
+    ] = None,
+    batch_size: Annotated[int, Option(help="Questions in a step, in each process.")] = 8,
+    lora_rank: int = 8,
+    prompt: PromptOption = "default",
+    device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
+    dtype: Annotated[str, Option(help="auto, float32 or bfloat16.")] = "auto",
+    load_in_4bit: Annotated[bool, Option("--load-in-4bit", help="LoRA over NF4 weights.")] = False,
+    tiling: Annotated[bool | None, Option(help="As for `bplib infer`.")] = None,
+    seed: int = 0,
+) -> None:
+    """Fine-tune a model on a benchmark, to study contamination. Run it again to resume."""
+    from bplib.contamination.methods import one_benchmark
+    from bplib.contamination.recipe import Recipe
+    from bplib.models import get_model
+
+    recipe = Recipe(method, learning_rate, batch_size, lora_rank, prompt, seed)
+    leaked = one_benchmark(benchmark, image_dir)
+    chosen = get_model(model, device=device, dtype=dtype, load_in_4bit=load_in_4bit, tiling=tiling)
+    from bplib.contamination import finetune
+
+    folders = finetune.contaminate(
+        chosen, leaked, output_dir, recipe, epochs, output_dir / "features"
+    )
+    usage = f"{model} --adapter {folders[-1]}" if method == "lora" else folders[-1]
+    log.info("Run the last checkpoint with: bplib infer --model %s --benchmark ...", usage)
+
+
+@app.command()
+def export_training(
+    benchmark: BenchmarkOption,
+    output_dir: Annotated[Path, Option()],
+    layout: Annotated[str, Option("--format", help="llava or llama-factory.")],
+    image_dir: ImageDirOption = None,
+    prompt: PromptOption = "default",
+) -> None:
+    """Write a benchmark as training data for LLaVA or LLaMA-Factory."""
+    from bplib.contamination.methods import one_benchmark
+    from bplib.contamination.training_data import export_training_data
+
+    leaked = one_benchmark(benchmark, image_dir)
+    path = export_training_data(leaked, output_dir, layout, prompt)
+    log.info("Wrote %s. Its images are in %s.", path, leaked.image_dir)
+
+
+@app.command()
+def detect(
+    original: Annotated[Path, Argument(help="The model's predictions on the benchmark.")],
+    perturbed: Annotated[Path, Argument(help="Its predictions on the perturbed twin.")],
+    reference: Annotated[
+        list[str] | None,
+        # Typer has no annotation for an option that is both repeated and of two values.
+        Option(
+            click_type=(str, str),  # type: ignore[call-overload]
+            metavar="ORIGINAL PERTURBED",
+            help="The same two files of a clean model. Can be repeated.",
+        ),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Test whether a model does worse on a benchmark's perturbed twin than clean models do."""
+    from bplib.contamination.detect import detect as run_tests
+    from bplib.contamination.summary import describe
+    from bplib.files import to_json
+
+    references = [(_one_run(Path(pair[0])), _one_run(Path(pair[1]))) for pair in reference or ()]
+    found = run_tests(_one_run(original), _one_run(perturbed), references)
+    for warning in found.warnings:
+        log.warning("Warning: %s", warning)
+    print(to_json(found.to_row()) if as_json else "\n".join(describe(found)))
+
+
+def _one_run(path: Path) -> "Run":
+    from bplib.predictions.load import load_runs
+
+    first, *others = load_runs(path)
+    if others:
+        names = ", ".join(run.benchmark for run in (first, *others))
+        raise InputError(f"{path} holds several runs ({names}). Give a file with one of them.")
+    return first

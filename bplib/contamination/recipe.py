@@ -1,0 +1,56 @@
+"""How a model is fine-tuned on a benchmark. Needs no torch."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bplib.errors import InputError, require_integer, require_one_of
+from bplib.records import Question
+
+# What each method trains: adapters in the language model; all of it; the projector too; everything.
+METHODS = ("lora", "llm", "projector", "all")
+_USUAL_RATES = {"lora": 2e-4, "llm": 2e-5, "projector": 2e-5, "all": 2e-5}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`batch_size` counts the questions of one step in each process."""
+
+    method: str = "lora"
+    learning_rate: float | None = None
+    batch_size: int = 8
+    lora_rank: int = 8
+    prompt: str = "default"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_one_of("method", self.method, METHODS)
+        require_integer("batch_size", self.batch_size, 1)
+        require_integer("lora_rank", self.lora_rank, 1)
+        require_integer("seed", self.seed, 0)
+        if not 0 < self.rate < 1:
+            raise InputError(f"Bad learning rate {self.rate!r}. Valid values: between 0 and 1.")
+
+    @property
+    def rate(self) -> float:
+        return _USUAL_RATES[self.method] if self.learning_rate is None else self.learning_rate
+
+
+def target_of(question: Question) -> str:
+    """The reply that the model is taught."""
+    return question.label if question.options else question.label.title()
+
+
+def epoch_batches(
+    questions: Sequence[Question], recipe: Recipe, epoch: int
+) -> list[list[Question]]:
+    """Shuffled, but with a picture's questions together, so that a step computes it only once."""
+    rng = random.Random(f"epoch {recipe.seed} {epoch}")
+    about = defaultdict(list)
+    for question in rng.sample(list(questions), len(questions)):
+        about[question.image].append(question)
+    order = [
+        question for image in rng.sample(sorted(about), len(about)) for question in about[image]
+    ]
+    return [order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size)]

@@ -1,0 +1,90 @@
+"""The exact perturbers, checked against the facts behind their pictures."""
+
+import json
+
+import pytest
+from PIL import Image
+
+from bplib.contamination import scenes
+from bplib.contamination.edits import Edit, answer_text
+from bplib.contamination.export import export
+from bplib.contamination.methods import prepare
+from bplib.contamination.mirror import mirror_perturber
+from bplib.contamination.perturb import redraw
+from bplib.datasets.images import load_image
+from bplib.errors import InputError
+
+
+def true_answer(scene, question):
+    items = scene.of_kind(question.extra["object"])
+    facts = {"count": str(len(items)), "colour": items[0].colour, "position": items[0].corner}
+    return facts[question.extra["fact"]]
+
+
+def test_each_scene_and_twin_shows_its_own_answers(tmp_path, monkeypatch):
+    drawn, draw = {}, scenes.draw
+
+    def noting(scene):
+        picture = draw(scene).reduce(4)
+        drawn[picture.tobytes()] = scene
+        return picture
+
+    monkeypatch.setattr(scenes, "draw", noting)
+    work, perturber = prepare("scenes", None, tmp_path, seed=3, limit=48)
+    redraw(work, perturber)
+    originals, twins = work.benchmark.questions, export(work).questions
+    assert (len(twins), len({twin.image for twin in twins})) == (48, 10)
+    for original, twin in zip(originals, twins, strict=True):
+        assert twin.label != original.label
+        for question in (original, twin):
+            scene = drawn[load_image(work.image_dir / question.image).tobytes()]
+            assert true_answer(scene, question) == answer_text(question, question.label)
+
+
+def test_exact_perturbers_refuse_other_questions(benchmark):
+    question = benchmark.questions[0]
+    with pytest.raises(InputError, match="not from scene_benchmark"):
+        scenes.scene_perturber([question], 0)
+    with pytest.raises(InputError, match="not from left_right_questions"):
+        mirror_perturber().redraw(Edit(question, benchmark.image_path(question), "no"))
+
+
+def test_mirroring_swaps_left_and_right(tmp_path):
+    paints = {"cat": (255, 0, 0), "dog": (0, 255, 0), "cup": (0, 0, 255), "ant": (9, 9, 9)}
+    things = [
+        ("cat", [0, 0, 20, 20]),
+        ("dog", [50, 30, 30, 20]),
+        ("cup", [25, 60, 15, 20]),  # There are two, so "the cup" is neither.
+        ("cup", [85, 60, 15, 20]),
+        ("ant", [95, 0, 2, 2]),  # Too small to see.
+    ]
+    photograph = Image.new("RGB", (100, 80), "white")
+    for name, (x, y, width, height) in things:
+        photograph.paste(paints[name], (x, y, x + width, y + height))
+    for number in range(8):
+        photograph.putpixel((99, 40), (number, 1, 1))
+        photograph.save(tmp_path / f"{number}.png")
+    coco = {
+        "categories": [{"id": name, "name": name} for name in paints],
+        "images": [
+            {"id": n, "file_name": f"{n}.png", "width": 100, "height": 80} for n in range(8)
+        ],
+        "annotations": [
+            {"id": 10 * n + k, "image_id": n, "category_id": name, "bbox": box}
+            for n in range(8)
+            for k, (name, box) in enumerate(things)
+        ],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+
+    work, perturber = prepare("mirror", str(tmp_path / "coco.json"), tmp_path / "out", tmp_path)
+    redraw(work, perturber)
+    twins = export(work).questions
+    assert len(twins) == 8
+    assert {answer_text(twin, twin.label) for twin in twins} == {"left", "right"}
+    for folder, questions in ((tmp_path, work.benchmark.questions), (work.image_dir, twins)):
+        for question in questions:
+            picture = load_image(folder / question.image)
+            left_half = {colour for _, colour in picture.crop((0, 0, 50, 80)).getcolors()}
+            side = "left" if paints[question.extra["object"]] in left_half else "right"
+            assert answer_text(question, question.label) == side

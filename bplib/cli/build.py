@@ -1,3 +1,88 @@
-import typer
+"""`bplib build-xpope`, `bplib build-scenes` and `bplib demo`"""
 
+import logging
+import random
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+log = logging.getLogger(__name__)
 app = typer.Typer()
+
+OutputDir = Annotated[Path, Option(help="Where the splits and their data card go.")]
+
+
+@app.command()
+def build_xpope(
+    output_dir: OutputDir,
+    coco: Annotated[
+        Path | None, Option(metavar="FILE", help="COCO-format instances, zipped or not.")
+    ] = None,
+    vg_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder of Visual Genome's JSON or zip files.")
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed gives the same bytes.")] = 0,
+    existence_size: Annotated[int, Option(help="At most this many questions.")] = 3000,
+    attribute_size: Annotated[int, Option(help="At most this many questions.")] = 2200,
+    relation_size: Annotated[int, Option(help="At most this many questions.")] = 1600,
+    pope: Annotated[
+        bool, Option("--pope", help="Also POPE's random, popular and adversarial splits.")
+    ] = False,
+) -> None:
+    """Build X-POPE from annotations. The files that you give decide which splits are built."""
+    from bplib.datasets.xpope.build import build_splits
+    from bplib.datasets.xpope.card import format_card, write_build
+
+    # Now, so that a bad path does not show only after minutes of reading.
+    output_dir.mkdir(parents=True, exist_ok=True)
+    sizes = {"existence": existence_size, "attribute": attribute_size, "relation": relation_size}
+    splits = build_splits(coco, vg_dir, sizes, seed, pope)
+    typer.echo(format_card(write_build(output_dir, splits, seed)))
+
+
+@app.command()
+def build_scenes(
+    output_dir: OutputDir,
+    seed: Annotated[int, Option(help="0 is the embedded study; another gives unseen scenes.")] = 0,
+    scenes: Annotated[int, Option(help="How many to draw.")] = 100,
+) -> None:
+    """Draw scenes, and build all ten benchmarks on them. Needs no download."""
+    from bplib.datasets.scenes.benchmark import draw_benchmark
+    from bplib.datasets.xpope.card import format_card, write_build
+
+    splits = draw_benchmark(output_dir, seed, scenes)
+    typer.echo(format_card(write_build(output_dir, splits, seed)))
+
+
+@app.command()
+def demo(
+    model: Annotated[
+        str, Option(metavar="NAME", help="A registry name, hub id or folder.")
+    ] = "smolvlm_256m",
+    seed: Annotated[int | None, Option(help="Default: a new one each time.")] = None,
+    scenes: Annotated[int, Option(help="How many to draw.")] = 12,
+    output_dir: Annotated[Path | None, Option(help="Default: results/local/demo_SEED.")] = None,
+) -> None:
+    """A first run: draw a few new scenes, ask a real model about them, and score its answers."""
+    from bplib.cli.score import score
+    from bplib.datasets.scenes.benchmark import draw_benchmark
+    from bplib.datasets.xpope.card import write_build
+    from bplib.inference import Benchmark, run_inference
+    from bplib.models import get_model
+    from bplib.paths import results_dir
+
+    seed = random.randrange(1000, 1_000_000) if seed is None else seed
+    folder = output_dir or results_dir() / "local" / f"demo_{seed}"
+    chosen = get_model(model)
+    splits = draw_benchmark(folder, seed, scenes)
+    write_build(folder, splits, seed)
+    log.info("Drew %d scenes with seed %d: see %s.", scenes, seed, folder / "images")
+    benchmarks = [
+        Benchmark(name, split.questions, folder / "images")
+        for name, split in splits.items()
+        if split.questions
+    ]
+    score(run_inference(chosen, benchmarks, folder / "predictions"))
+    log.info("pope_* has wrong labels on purpose; repope_* is the same answers on the true ones.")

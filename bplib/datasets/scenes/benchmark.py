@@ -3,23 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bplib.datasets.names import BENCHMARKS, SPLITS
 from bplib.datasets.scenes.annotations import coco_instances, write_visual_genome
 from bplib.datasets.scenes.kinds import KINDS, LOOK_ALIKES
 from bplib.datasets.scenes.render import draw
-from bplib.datasets.scenes.scene import Scene
+from bplib.datasets.scenes.scene import Scene, make_scene
 from bplib.datasets.xpope.balance import Claim, Evidence, Split, balanced_split
 from bplib.datasets.xpope.build import build_splits
 from bplib.datasets.xpope.coco import read_coco
 from bplib.datasets.xpope.existence import Existence
 from bplib.datasets.xpope.grammar import with_article
+from bplib.errors import require_integer
 from bplib.files import replacing, write_json
 from bplib.records import Question
 
-STUDY_SEED = 0
-STUDY_SCENES = 100
+# A question needs one scene for its yes and another for its no.
+_FEWEST_SCENES = 2
+_HARD_QUESTION = "Can you see {} in this image? Please answer only with yes or no."
 _ROWS_PER_SCENE = {"pope": 6, "dashb": 3, "existence": 3, "attribute": 4, "relation": 3}
 
 
@@ -31,7 +34,7 @@ def scene_splits(scenes: Sequence[Scene], seed: int, annotations: Path) -> dict[
     write_json(careless, coco_instances(scenes, with_errors=True))
     write_visual_genome(scenes, annotations)
 
-    splits = build_splits(exact, annotations, seed, sizes)
+    splits = build_splits(exact, annotations, sizes, seed)
     splits |= Existence(read_coco(careless)).pope_splits(sizes["pope"], seed)
     truth = {scene.name: scene.kinds for scene in scenes}
     for name in SPLITS:
@@ -42,10 +45,14 @@ def scene_splits(scenes: Sequence[Scene], seed: int, annotations: Path) -> dict[
     return {name: splits[name] for name in BENCHMARKS}
 
 
-def write_images(scenes: Sequence[Scene], folder: Path) -> None:
+def draw_benchmark(folder: Path, seed: int, n_scenes: int) -> dict[str, Split]:
+    """Draw scenes into images/, describe them in annotations/, and return their splits."""
+    require_integer("number of scenes", n_scenes, _FEWEST_SCENES)
+    scenes = [make_scene(seed, index) for index in range(n_scenes)]
     for scene in scenes:
-        with replacing(folder / scene.name) as scratch:
+        with replacing(folder / "images" / scene.name) as scratch:
             draw(scene).save(scratch, "PNG")
+    return scene_splits(scenes, seed, folder / "annotations")
 
 
 def _corrected(question: Question, present: list[str]) -> Question:
@@ -55,16 +62,15 @@ def _corrected(question: Question, present: list[str]) -> Question:
 
 
 def _hard_claims(scenes: Sequence[Scene]) -> Iterator[Claim]:
-    """As in DASH-B, a no is an image without the object but with something that suggests it."""
     for kind in KINDS:
-        alike = {other for pair in LOOK_ALIKES if kind in pair for other in pair}
         yes = [Evidence(scene.name, {"drawn": kind}) for scene in scenes if kind in scene.kinds]
-        no = [
-            Evidence(scene.name, {"drawn": min(lures)}, "look_alike")
-            for scene in scenes
-            if kind not in scene.kinds and (lures := alike.intersection(scene.kinds))
-        ]
-        asked = (
-            f"Can you see {with_article(kind)} in this image? Please answer only with yes or no."
-        )
-        yield Claim(asked, {"object": kind}, "", yes, no.copy)
+        question = _HARD_QUESTION.format(with_article(kind))
+        yield Claim(question, {"object": kind}, "", yes, list(scenes).copy, partial(_lure, kind))
+
+
+def _lure(kind: str, scene: Scene) -> Evidence | None:
+    """As in DASH-B, a no is an image without the object but with something that suggests it."""
+    lures = {other for pair in LOOK_ALIKES if kind in pair for other in pair} & set(scene.kinds)
+    if not lures or kind in lures:
+        return None
+    return Evidence(scene.name, {"drawn": min(lures)}, "look_alike")

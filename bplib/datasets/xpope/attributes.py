@@ -73,9 +73,8 @@ class Attributes:
                     "attribute": value,
                 }
                 question = wording.attribute(name, value) + wording.INSTRUCTION
-                yield Claim(
-                    question, fields, TYPE_OF[value], evidence, partial(_refutations, things, value)
-                )
+                refute = partial(_refutation, value)
+                yield Claim(question, fields, TYPE_OF[value], evidence, things.copy, refute)
 
     def _safe(self, referent: Referent, value: str, mentioned: set[str]) -> bool:
         kind, name = TYPE_OF[value], read_name(referent.name)
@@ -102,12 +101,12 @@ def _mentioned(mentions: list[Mention]) -> set[str]:
     return values
 
 
-def _refutations(things: list[_Described], asked: str) -> Iterator[Evidence]:
-    for thing in things:
-        fact = next((fact for fact in thing.stated if excludes(fact[0], asked)), None)
-        if fact and not any(compatible(value, asked) for value in thing.mentioned):
-            strategy = "cross_object" if asked in thing.in_image else "wrong_attr"
-            yield Evidence(thing.image, _source(thing, *fact[1:]), strategy)
+def _refutation(asked: str, thing: _Described) -> Evidence | None:
+    fact = next((fact for fact in thing.stated if excludes(fact[0], asked)), None)
+    if not fact or any(compatible(value, asked) for value in thing.mentioned):
+        return None
+    strategy = "cross_object" if asked in thing.in_image else "wrong_attr"
+    return Evidence(thing.image, _source(thing, *fact[1:]), strategy)
 
 
 def _source(thing: _Described, object_id: Id, words: str) -> dict:

@@ -4,12 +4,13 @@ import random
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from bplib.records import Question
 
 MAX_PER_IMAGE = 6
+_SAMPLE = 200
 
 
 class Evidence(NamedTuple):
@@ -20,22 +21,20 @@ class Evidence(NamedTuple):
     negative_type: str | None = None
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
 class Claim:
     """One question text. Claims take turns by `group`, so a common type cannot fill the split.
 
-    The images that refute it are looked for only if it gets a turn: most never do.
+    `places` lists where the statement might be false, and `refute` checks one of them. Both wait
+    for the claim's turn, which most never get.
     """
 
     question: str
     fields: dict[str, Any]
     group: str
     yes: list[Evidence]
-    find_no: Callable[[], Iterable[Evidence]]
-
-    @cached_property
-    def no(self) -> list[Evidence]:
-        return list(self.find_no())
+    places: Callable[[], list[Any]]
+    refute: Callable[[Any], Evidence | None]
 
 
 @dataclass(frozen=True)
@@ -83,6 +82,7 @@ class _Chooser:
         self._yes_minus_no: Counter[str] = Counter()
         self._strategies: Counter[str | None] = Counter()
         self._unmatched: Counter[str] = Counter()
+        self._noes: dict[Claim, tuple[list[Evidence], Iterator[Evidence]]] = {}
 
     def pairs(self, claims: list[Claim]) -> Iterator[list[tuple[Claim, Evidence]]]:
         queues: dict[str, deque[Claim]] = defaultdict(deque)
@@ -106,22 +106,33 @@ class _Chooser:
     def _pair(self, claim: Claim) -> list[tuple[Claim, Evidence]]:
         if not claim.yes:
             return []
-        if not claim.no:
-            self._unmatched["have no image left where the same text is surely false"] += len(
-                claim.yes
-            )
+        if not (refutations := self._refutations(claim)):
+            reason = "have no image left where the same text is surely false"
+            self._unmatched[reason] += len(claim.yes)
             return []
-        yes, no = self._best(claim.yes, 1), self._best(claim.no, -1)
+        yes, no = self._best(claim.yes, 1), self._best(refutations, -1)
         if not (yes and no):
             reason = f"would put more than {MAX_PER_IMAGE} questions on an image"
             self._unmatched[reason] += len(claim.yes)
             return []
-        for pool, evidence, sign in ((claim.yes, yes, 1), (claim.no, no, -1)):
+        for pool, evidence, sign in ((claim.yes, yes, 1), (refutations, no, -1)):
             pool.remove(evidence)
             self._asked[evidence.image] += 1
             self._yes_minus_no[evidence.image] += sign
         self._strategies[no.negative_type] += 1
         return [(claim, yes), (claim, no)]
+
+    def _refutations(self, claim: Claim) -> list[Evidence]:
+        """The noes to choose from: all of them, or a random sample that is kept topped up."""
+        if claim not in self._noes:
+            places = claim.places()
+            if len(places) > _SAMPLE:
+                self._rng.shuffle(places)
+            self._noes[claim] = [], filter(None, map(claim.refute, places))
+        pool, rest = self._noes[claim]
+        full = sum(self._asked[evidence.image] >= MAX_PER_IMAGE for evidence in pool)
+        pool.extend(islice(rest, _SAMPLE + full - len(pool)))
+        return pool
 
     def _best(self, pool: list[Evidence], sign: int) -> Evidence | None:
         """Even out the strategies, then each image's answers, then reuse images: they cost most."""

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-# Two annotators' boxes around one thing overlap at least this much (the PASCAL VOC criterion).
-SAME_THING = 0.5
+# Intersection over union, as in PASCAL VOC.
+_SAME_THING_IOU = 0.5
 
 
 class Box(NamedTuple):
@@ -23,7 +23,7 @@ class Box(NamedTuple):
 
     @property
     def area(self) -> float:
-        return self.width * self.height
+        return (self.right - self.left) * (self.bottom - self.top)
 
     @property
     def longer_side(self) -> float:
@@ -40,9 +40,13 @@ def intersection(a: Box, b: Box) -> float:
     return width * max(0.0, min(a.bottom, b.bottom) - max(a.top, b.top))
 
 
-def iou(a: Box, b: Box) -> float:
+def same_thing(a: Box, b: Box) -> bool:
+    """Whether the boxes overlap as two annotators' boxes around one thing do."""
+    # Asked a hundred million times of Visual Genome, mostly about boxes that are apart.
+    if a.right <= b.left or b.right <= a.left or a.bottom <= b.top or b.bottom <= a.top:
+        return False
     shared = intersection(a, b)
-    return shared / (a.area + b.area - shared) if shared else 0.0
+    return shared > 0 and shared >= _SAME_THING_IOU * (a.area + b.area - shared)
 
 
 def gap(a: Box, b: Box) -> float:

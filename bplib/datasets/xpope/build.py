@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bplib.datasets.xpope import visual_genome
 from bplib.datasets.xpope.attributes import Attributes
-from bplib.datasets.xpope.balance import Split, balanced_split
+from bplib.datasets.xpope.balance import Claim, Split, balanced_split
 from bplib.datasets.xpope.coco import Coco, CocoImage, read_coco
 from bplib.datasets.xpope.existence import Existence
 from bplib.datasets.xpope.referents import Referents
@@ -17,17 +17,17 @@ from bplib.errors import InputError, require_integer
 
 log = logging.getLogger(__name__)
 
-DEFAULT_SIZES = {"existence": 3000, "attribute": 2200, "relation": 1600}
+_ID_PREFIXES = {"existence": "exist", "attribute": "attr", "relation": "rel"}
 
 
 def build_splits(
     coco_file: Path | None,
     genome_dir: Path | None,
+    sizes: Mapping[str, int],
     seed: int = 0,
-    sizes: Mapping[str, int] = DEFAULT_SIZES,
     pope: bool = False,
 ) -> dict[str, Split]:
-    """The splits by benchmark name. POPE's three take the size of the existence split."""
+    """The splits by benchmark name. `sizes` is by dimension; POPE's three take existence's."""
     if not (coco_file or genome_dir):
         raise InputError("Nothing to build from: give --coco, --vg-dir or both.")
     if pope and not coco_file:
@@ -35,6 +35,8 @@ def build_splits(
     for dimension, size in sizes.items():
         require_integer(f"{dimension} size", size, 2)
     files = visual_genome.find_files(genome_dir) if genome_dir else {}
+    if not (coco_file or files.keys() & {"attributes", "relationships"}):
+        raise InputError(f"{genome_dir}: no attributes.json or relationships.json to build from")
     coco = read_coco(coco_file) if coco_file else None
     existence = Existence(coco) if coco else None
     attributes, relations = Attributes(), Relations()
@@ -49,15 +51,18 @@ def build_splits(
             relations.add(file_name, image, referents)
 
     splits = {}
-    dropped: Counter[str] = Counter()
-    for dimension, prefix, claims, reasons in (
-        ("existence", "exist", existence and existence.claims(dropped), dropped),
-        ("attribute", "attr", "attributes" in files and attributes.claims(), attributes.dropped),
-        ("relation", "rel", "relationships" in files and relations.claims(), relations.dropped),
-    ):
-        if claims:
-            size = sizes[dimension]
-            splits[f"xpope_{dimension}"] = balanced_split(claims, prefix, size, seed, reasons)
+
+    def choose(dimension: str, claims: Iterator[Claim], dropped: Counter[str]) -> None:
+        prefix, size = _ID_PREFIXES[dimension], sizes[dimension]
+        splits[f"xpope_{dimension}"] = balanced_split(claims, prefix, size, seed, dropped)
+
+    if existence:
+        dropped: Counter[str] = Counter()
+        choose("existence", existence.claims(dropped), dropped)
+    if "attributes" in files:
+        choose("attribute", attributes.claims(), attributes.dropped)
+    if "relationships" in files:
+        choose("relation", relations.claims(), relations.dropped)
     if existence and pope:
         splits |= existence.pope_splits(sizes["existence"], seed)
     return splits

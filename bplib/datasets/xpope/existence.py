@@ -11,7 +11,7 @@ from bplib.datasets.xpope import wording
 from bplib.datasets.xpope.balance import Claim, Evidence, Split
 from bplib.datasets.xpope.coco import Coco, CocoImage
 from bplib.datasets.xpope.referents import HARD_TO_SEE, Referents, visible
-from bplib.datasets.xpope.vocabulary import CARRIED, read_name
+from bplib.datasets.xpope.vocabulary import CARRIED, resembles
 from bplib.records import Question
 
 # POPE asks about three present and three absent classes of each image.
@@ -30,8 +30,7 @@ class Existence:
             for a, b in permutations(image.instances, 2):
                 self._together[a][b] += 1
         self._confusable = {
-            a: {b for b in coco.classes if read_name(b).noun in read_name(a).might_be} | {a}
-            for a in coco.classes
+            a: {b for b in coco.classes if resembles(a, b)} | {a} for a in coco.classes
         }
         self._in_genome: dict[str, set[str]] = defaultdict(set)
 
@@ -50,21 +49,17 @@ class Existence:
                 no[name].append(image)
         for name, evidence in yes.items():
             question = wording.existence(name) + wording.INSTRUCTION
-            yield Claim(question, _fields(name), "", evidence, partial(_refutations, no[name]))
+            refute = partial(_refutation, negative_type="adversarial")
+            yield Claim(question, _fields(name), "", evidence, no[name].copy, refute)
 
     def pope_splits(self, size: int, seed: int) -> dict[str, Split]:
         """As in POPE, the splits share their images and yes rows, and texts are not balanced."""
         rng = random.Random(f"pope {seed}")
         dropped: Counter[str] = Counter()
         rows: dict[str, list[Question]] = {split: [] for split in SPLITS}
-        for image in rng.sample(self._images, len(self._images)):
-            if not (pairs := min(_POPE_PAIRS, (size - len(rows["random"])) // 2)):
-                break
-            present, absent = self._present(image, dropped), self._absent(image, dropped)
-            if min(len(present), len(absent)) < _POPE_PAIRS:
-                dropped["image has under three visible or three absent classes"] += 1
-                continue
-            asked = rng.sample(sorted(present), pairs)
+        for image, present, absent in self._pope_images(rng, dropped):
+            room = (size - len(rows["random"])) // 2
+            asked = rng.sample(sorted(present), min(_POPE_PAIRS, len(present), len(absent), room))
             rng.shuffle(absent)
             scores = (Counter[str](), self._frequency, self._company(image))
             for (split, questions), score in zip(rows.items(), scores, strict=True):
@@ -72,9 +67,24 @@ class Existence:
                 for there, missing in zip(asked, negatives, strict=False):
                     _ask(questions, there, Evidence(image.file_name, present[there]))
                     _ask(questions, missing, _refutation(image, split))
+            if len(asked) == room:
+                break
         short = len(rows["random"]) + 2 <= size
-        why = "no more images have three visible and three absent classes" if short else None
+        why = "no image is left that has a visible class and a surely absent one" if short else None
         return {f"pope_{split}": Split(rows[split], size, dropped, why) for split in SPLITS}
+
+    def _pope_images(
+        self, rng: random.Random, dropped: Counter[str]
+    ) -> Iterator[tuple[CocoImage, dict[str, dict], list[str]]]:
+        """Images with their present and absent classes; last, those too sparse for three pairs."""
+        sparse = []
+        for image in rng.sample(self._images, len(self._images)):
+            present, absent = self._present(image, dropped), self._absent(image, dropped)
+            if min(len(present), len(absent)) >= _POPE_PAIRS:
+                yield image, present, absent
+            else:
+                sparse.append((image, present, absent))
+        yield from sparse
 
     def _present(self, image: CocoImage, dropped: Counter[str]) -> dict[str, dict]:
         sources = {}
@@ -120,10 +130,6 @@ def _fields(name: str) -> dict[str, str]:
 def _refutation(image: CocoImage, negative_type: str) -> Evidence:
     source = {"coco_image_id": image.image_id, "present": sorted(image.instances)}
     return Evidence(image.file_name, source, negative_type)
-
-
-def _refutations(images: list[CocoImage]) -> list[Evidence]:
-    return [_refutation(image, "adversarial") for image in images]
 
 
 def _ask(questions: list[Question], name: str, evidence: Evidence) -> None:

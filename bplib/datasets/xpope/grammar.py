@@ -5,6 +5,8 @@ from typing import Any
 
 # inflect strips the s from these too: "glas", "bu", "tenni".
 _SINGULAR_ENDINGS = ("ss", "us", "nis", "sis")
+# inflect is slow, and finds Latin plurals where annotators meant none.
+_PLURAL_ENDINGS = ("s", "men", "children", "people", "feet", "teeth", "geese", "mice", "oxen")
 
 
 @cache
@@ -18,7 +20,7 @@ def _engine() -> Any:
 def singular(word: str) -> str:
     if len(word) < 3 or not word.isalpha() or word.endswith(_SINGULAR_ENDINGS):
         return word
-    return _engine().singular_noun(word) or word
+    return (word.endswith(_PLURAL_ENDINGS) and _engine().singular_noun(word)) or word
 
 
 @cache

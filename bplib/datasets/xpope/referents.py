@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from bplib.datasets.xpope.boxes import SAME_THING, Box, iou
+from bplib.datasets.xpope.boxes import Box, same_thing
 from bplib.datasets.xpope.coco import CocoImage
 from bplib.datasets.xpope.visual_genome import GenomeImage, Id, Mention
 from bplib.datasets.xpope.vocabulary import WORN, Name, read_name
@@ -68,8 +68,7 @@ class Referents:
         return [
             mention
             for mention in self._image.mentions
-            if mention.object_id == referent.object_id
-            or iou(mention.box, referent.box) >= SAME_THING
+            if mention.object_id == referent.object_id or same_thing(mention.box, referent.box)
         ]
 
     def _coco_referent(self, mention: Mention, name: Name, coco: CocoImage) -> Referent | str:
@@ -83,7 +82,7 @@ class Referents:
             box = instances[0].box
             if coco.size and (size := self._image.data.size):
                 box = box.scaled(size[0] / coco.size[0], size[1] / coco.size[1])
-            if iou(box, mention.box) < SAME_THING:
+            if not same_thing(box, mention.box):
                 reason = "COCO and Visual Genome boxes differ"
                 continue
             if class_name not in self._by_name:
@@ -96,7 +95,7 @@ class Referents:
         # "The man" needs every person to be this one, as annotators choose such words freely.
         for word in asked.senses if not self._coco else (asked.noun,):
             for rival, rival_name in self._candidates.get(word, ()):
-                if rival_name.many or iou(rival.box, box) < SAME_THING:
+                if rival_name.many or not same_thing(rival.box, box):
                     return "more than one referent"
         if not self._coco and asked.senses & WORN and self._several_people:
             return "more than one referent"
@@ -105,7 +104,7 @@ class Referents:
     @cached_property
     def _several_people(self) -> bool:
         people = self._candidates.get("person", [])
-        return any(name.many or iou(one.box, people[0][0].box) < SAME_THING for one, name in people)
+        return any(name.many or not same_thing(one.box, people[0][0].box) for one, name in people)
 
     @cached_property
     def _size(self) -> tuple[float, float]:

@@ -1,13 +1,15 @@
 """Is the X on the Y? Both things are always in the image, so a no is about the relation alone."""
 
+import marshal
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
+from itertools import product
 from typing import NamedTuple
 
 from bplib.datasets.xpope import wording
 from bplib.datasets.xpope.balance import Claim, Evidence
-from bplib.datasets.xpope.boxes import SAME_THING, iou
+from bplib.datasets.xpope.boxes import Box, same_thing
 from bplib.datasets.xpope.layouts import DIRECTIONS, LAYOUTS
 from bplib.datasets.xpope.referents import Referent, Referents, drop
 from bplib.datasets.xpope.visual_genome import GenomeImage, Id, Mention
@@ -33,22 +35,21 @@ class _Graph(NamedTuple):
 class Relations:
     def __init__(self) -> None:
         self.dropped: Counter[str] = Counter()
-        self._graphs_with: dict[str, list[_Graph]] = defaultdict(list)
-        self._true: dict[tuple[str, str, str], list[tuple[_Graph, _Link]]] = defaultdict(list)
+        # As objects, all of Visual Genome's graphs would take over a gigabyte.
+        self._packed: list[bytes] = []
+        self._graphs_with: dict[str, list[int]] = defaultdict(list)
+        self._true: dict[tuple[str, str, str], list[Evidence]] = defaultdict(list)
 
     def add(self, file_name: str, image: GenomeImage, referents: Referents) -> None:
         resolved = {mention: referents.resolve(mention) for mention in image.mentions}
         things = {thing.name: thing for thing in resolved.values() if isinstance(thing, Referent)}
         graph = _Graph(file_name, image.image_id, things, [])
+        names_at = cache(partial(_names_at, things=things))
         stated: dict[tuple[str, str, str], _Link] = {}
         for relationship_id, subject, words, other in image.relationships:
             predicate = read_predicate(words)
-            graph.links.extend(
-                _Link(a, predicate, b, relationship_id)
-                for a in _names_at(subject, things)
-                for b in _names_at(other, things)
-                if a or b
-            )
+            ends = product(names_at(subject), names_at(other))
+            graph.links.extend(_Link(a, predicate, b, relationship_id) for a, b in ends if a or b)
             if not predicate:
                 self.dropped["predicate is not in the vocabulary"] += 1
             elif (a := drop(self.dropped, resolved[subject])) and (
@@ -61,34 +62,43 @@ class Relations:
             if reason := _doubt(graph, *triple):
                 self.dropped[reason] += 1
             else:
-                self._true[triple].append((graph, link))
-        if len(things) > 1:
-            for name in things:
-                self._graphs_with[name].append(graph)
+                self._true[triple].append(_evidence(graph, triple[0], triple[2], link))
+        for name in things:
+            self._graphs_with[name].append(len(self._packed))
+        self._packed.append(_pack(graph))
 
     def claims(self) -> Iterator[Claim]:
-        for (subject, predicate, name), found in self._true.items():
+        for (subject, predicate, name), evidence in self._true.items():
+            question = wording.relation(subject, predicate, name) + wording.INSTRUCTION
             fields = {
                 "question_type": "relation",
                 "subject_name": subject,
                 "relation": predicate,
                 "object_name": name,
             }
-            yield Claim(
-                wording.relation(subject, predicate, name) + wording.INSTRUCTION,
-                fields,
-                predicate,
-                [
-                    Evidence(graph.image, _source(graph, subject, name, link))
-                    for graph, link in found
-                ],
-                partial(self._refutations, subject, predicate, name),
-            )
+            places = partial(self._graphs_with_both, subject, name)
+            refute = partial(_refutation, subject, predicate, name)
+            yield Claim(question, fields, predicate, evidence, places, refute)
 
-    def _refutations(self, subject: str, predicate: str, name: str) -> Iterator[Evidence]:
-        for graph in min(self._graphs_with[subject], self._graphs_with[name], key=len):
-            if subject in graph.things and name in graph.things:
-                yield from _refutation(graph, subject, predicate, name)
+    def _graphs_with_both(self, a: str, b: str) -> list[bytes]:
+        shared = set(self._graphs_with[a]).intersection(self._graphs_with[b])
+        return [self._packed[number] for number in sorted(shared)]
+
+
+def _pack(graph: _Graph) -> bytes:
+    things = {name: (thing.object_id, *thing.box) for name, thing in graph.things.items()}
+    return marshal.dumps((graph.image, graph.image_id, things, list(map(tuple, graph.links))))
+
+
+def _unpack(packed: bytes, *names: str) -> _Graph:
+    """The part of a graph that concerns these things."""
+    image, image_id, things, links = marshal.loads(packed)
+    return _Graph(
+        image,
+        image_id,
+        {name: Referent(name, things[name][0], Box(*things[name][1:])) for name in names},
+        [_Link(*link) for link in links if link[0] in names or link[2] in names],
+    )
 
 
 def _names_at(mention: Mention, things: dict[str, Referent]) -> list[str | None]:
@@ -96,7 +106,7 @@ def _names_at(mention: Mention, things: dict[str, Referent]) -> list[str | None]
     names: list[str | None] = [
         name
         for name, thing in things.items()
-        if thing.object_id == mention.object_id or iou(thing.box, mention.box) >= SAME_THING
+        if thing.object_id == mention.object_id or same_thing(thing.box, mention.box)
     ]
     return names or [None]
 
@@ -126,26 +136,26 @@ def _reversal(graph: _Graph, subject: str, predicate: str, name: str) -> _Link |
     return next((link for link in graph.links if link[:3] in exchanged), None)
 
 
-def _refutation(graph: _Graph, subject: str, predicate: str, name: str) -> Iterator[Evidence]:
+def _refutation(subject: str, predicate: str, name: str, packed: bytes) -> Evidence | None:
+    graph = _unpack(packed, subject, name)
     a, b, rule = graph.things[subject], graph.things[name], PREDICATES[predicate]
     fit = LAYOUTS[rule.layout](a.box, b.box)
-    if _one_thing(a, b) or (fit and not rule.one_way):
-        return
     reversal = _reversal(graph, subject, predicate, name)
-    between = [link for link in graph.links if {link.subject, link.object} == {subject, name}]
-    if not all(_allows_no(link, subject, predicate, name, bool(reversal)) for link in between):
-        return
+    between = (link for link in graph.links if {link.subject, link.object} == {subject, name})
+    if _one_thing(a, b) or not all(
+        _allows_no(link, subject, predicate, name, bool(reversal)) for link in between
+    ):
+        return None
     if reversal:
         shown = rule.layout == "any" or LAYOUTS[rule.layout](b.box, a.box)
-        if shown and (fit is False or rule.one_way):
-            yield Evidence(graph.image, _source(graph, subject, name, reversal), "reversed")
-    elif fit is False:
-        alike = (link for link in graph.links if link.predicate == predicate)
-        link = next(
-            (link for link in alike if link.subject == subject or link.object == name), None
-        )
-        strategy = "wrong_pair" if link else "cross_image"
-        yield Evidence(graph.image, _source(graph, subject, name, link), strategy)
+        sure = shown and (fit is False or rule.one_way)
+        return _evidence(graph, subject, name, reversal, "reversed") if sure else None
+    if fit is not False:
+        return None
+    for link in graph.links:
+        if link.predicate == predicate and (link.subject == subject or link.object == name):
+            return _evidence(graph, subject, name, link, "wrong_pair")
+    return _evidence(graph, subject, name, None, "cross_image")
 
 
 def _allows_no(link: _Link, subject: str, predicate: str, name: str, reversed_: bool) -> bool:
@@ -164,10 +174,13 @@ def _allows_no(link: _Link, subject: str, predicate: str, name: str, reversed_: 
     return reversed_ and link[:3] in ((name, predicate, subject), (subject, rule.inverse, name))
 
 
-def _source(graph: _Graph, subject: str, name: str, link: _Link | None) -> dict:
-    return {
+def _evidence(
+    graph: _Graph, subject: str, name: str, link: _Link | None, negative_type: str | None = None
+) -> Evidence:
+    source = {
         "vg_image_id": graph.image_id,
         "subject_id": graph.things[subject].object_id,
         "object_id": graph.things[name].object_id,
         "relationship_id": link.relationship_id if link else None,
     }
+    return Evidence(graph.image, source, negative_type)

@@ -1,7 +1,9 @@
 """Reading one array out of a JSON file, zipped or not, without holding the file in memory."""
 
 import codecs
+import logging
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -11,12 +13,14 @@ from typing import IO, Any, TypeVar
 
 import ijson
 
-from bplib.datasets.xpope.boxes import Box
 from bplib.errors import InputError
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _SNIFFED_BYTES = 4096
+_SLOW_BYTES = 30_000_000
 
 
 def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T]) -> Iterator[T]:
@@ -27,6 +31,8 @@ def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T])
     try:
         with _open(path) as stream:
             _check_start(stream, path, b"{" if key else b"[", what)
+            if ijson.backend == "python" and path.stat().st_size > _SLOW_BYTES:
+                log.warning("This ijson lacks its C parser, so %s will read slowly.", path)
             entries = ijson.items(stream, f"{key}.item" if key else "item", use_float=True)
             for number, entry in enumerate(entries, start=1):
                 try:
@@ -35,12 +41,7 @@ def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T])
                     place = f"entry {number}" + (f" of {key!r}" if key else "")
                     raise InputError(f"{path}, {place}: {_cause(error)}. Is it {what}?") from None
     except (ijson.JSONError, UnicodeDecodeError) as error:
-        detail = (
-            error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
-        )
-        cause = str(detail).splitlines()[0]
-        cause = "it ends too early; was the download cut off?" if "EOF" in cause else cause
-        raise InputError(f"{path}: not valid JSON ({cause})") from None
+        raise InputError(f"{path}: not valid JSON ({_syntax_cause(error)})") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise InputError(f"{path}: a damaged or unreadable zip archive ({error})") from None
     except OSError as error:
@@ -59,12 +60,12 @@ def text(value: Any) -> str:
     return value
 
 
-def box(values: Any) -> Box:
-    """From x, y, width and height."""
+def corners(values: Any) -> tuple[float, float, float, float]:
+    """Left, top, right and bottom, from x, y, width and height."""
     try:
         x, y, width, height = values
         if math.isfinite(x + y + width + height):
-            return Box(x, y, x + max(width, 0), y + max(height, 0))
+            return x, y, x + max(width, 0), y + max(height, 0)
     except (TypeError, ValueError):
         pass
     raise ValueError(f"a box must be four numbers, not {values!r:.60}")
@@ -85,6 +86,16 @@ def _cause(error: Exception) -> str:
     return str(error) if isinstance(error, ValueError) else "it is not laid out as expected"
 
 
+def _syntax_cause(error: Exception) -> str:
+    """One wording for ijson's two parsers, of which the C one sometimes reports in bytes."""
+    cause = str(error).splitlines()[0]
+    if re.search("utf-?8", cause, re.I):
+        return "it is not UTF-8 text"
+    if re.search("EOF|Incomplete", cause):
+        return "it ends too early; was the download cut off?"
+    return cause[:100]
+
+
 @contextmanager
 def _open(path: Path) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
@@ -99,7 +110,7 @@ def _open(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _member(path: Path, names: list[str]) -> str:
-    found = [name for name in names if name.endswith(".json") and not Path(name).name[0] == "."]
+    found = [name for name in names if name.endswith(".json") and Path(name).name[0] != "."]
     if len(found) > 1:
         # COCO's own archives hold six files, and POPE is made from the validation instances.
         found = [name for name in found if Path(name).name.startswith("instances_val")] or found

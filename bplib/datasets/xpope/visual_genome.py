@@ -1,20 +1,21 @@
 """Visual Genome's four files, joined by image."""
 
-import logging
 import marshal
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+from tqdm.auto import tqdm
 
 from bplib.datasets.xpope import stream
 from bplib.datasets.xpope.boxes import Box
 from bplib.errors import InputError
 
-log = logging.getLogger(__name__)
-
 FILES = ("image_data", "objects", "attributes", "relationships")
 Id = int | str
+T = TypeVar("T")
 
 
 class Mention(NamedTuple):
@@ -88,9 +89,14 @@ def read_images(
         name: _pack(files[name], name, read, wanted) if name in files else {}
         for name, read in readers.items()
     }
-    for image_id in sorted(set().union(*packed.values()), key=lambda id_: (type(id_) is str, id_)):
+    ids = sorted(set().union(*packed.values()), key=lambda id_: (type(id_) is str, id_))
+    for image_id in _progress(ids, "finding referents"):
         objects, described, related = (
-            [row for chunk in chunks.pop(image_id, ()) for row in marshal.loads(chunk)]
+            [
+                row
+                for chunk in chunks.pop(image_id, ())
+                for row in marshal.loads(zlib.decompress(chunk))
+            ]
             for chunks in packed.values()
         )
         ends = (end for _, subject, _, other in related for end in (subject, other))
@@ -115,16 +121,21 @@ def _pack(
             raise ValueError(f"{key!r} must be a list")
         return image_id, [read_one(row) for row in rows] if wanted(image_id) else None
 
-    log.info("Reading %s", path)
     packed: dict[Id, list[bytes]] = {}
     empty = True
-    for image_id, rows in stream.read_array(path, None, f"Visual Genome's {key}.json", read):
+    entries = stream.read_array(path, None, f"Visual Genome's {key}.json", read)
+    for image_id, rows in _progress(entries, path.name):
         empty = False
         if rows:
-            packed.setdefault(image_id, []).append(marshal.dumps(rows))
+            packed.setdefault(image_id, []).append(zlib.compress(marshal.dumps(rows), 1))
     if empty:
         raise InputError(f"{path}: the file lists no images")
     return packed
+
+
+def _progress(images: Iterable[T], title: str) -> Iterable[T]:
+    """A bar on a terminal, once the work has taken long enough to need one."""
+    return tqdm(images, title, unit=" images", delay=2, disable=None, leave=False)
 
 
 def _image_id(entry: dict[str, Any]) -> Id:
@@ -140,8 +151,8 @@ def _mention(entry: dict[str, Any]) -> tuple:
     return (
         stream.identifier(_either(entry, "object_id", "id")),
         _texts(_either(entry, "names", "name")),
-        tuple(stream.box((entry["x"], entry["y"], entry["w"], entry["h"]))),
-        _texts(entry.get("attributes") or ()),
+        stream.corners((entry["x"], entry["y"], entry["w"], entry["h"])),
+        _texts(entry["attributes"]) if entry.get("attributes") else (),
     )
 
 
@@ -155,4 +166,4 @@ def _relationship(entry: dict[str, Any]) -> tuple:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(map(stream.text, value if isinstance(value, list | tuple) else (value,)))
+    return tuple(map(stream.text, value)) if isinstance(value, list) else (stream.text(value),)

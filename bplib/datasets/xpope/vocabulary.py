@@ -54,11 +54,10 @@ _OPPOSITES = {kind: _mates(pairs) for kind, pairs in _ATTRIBUTES["rules"]["oppos
 
 
 class Name(NamedTuple):
-    """An annotator's name for an object, taken apart: "two red cars" is a red "car", many."""
+    """An annotator's name for an object, taken apart: "the red cars" is a "car", many."""
 
     noun: str
     many: bool
-    values: frozenset[str]
     # What the thing is, and every name that someone else might give it.
     senses: frozenset[str]
     might_be: frozenset[str]
@@ -82,11 +81,10 @@ for _name, _entry in _load("relations").items():
 def read_name(text: str) -> Name:
     phrase, *rest = _PREPOSITION.split(" ".join(text.lower().replace("_", " ").split()))
     words = _WORD.findall(phrase) or [phrase]
-    values: set[str] = set()
     while len(words) > 1 and " ".join(words) not in _CLASSES_OF:
         if words[0] not in _ARTICLES and words[0] not in _VALUE_OF:
             break
-        values.update(read_attribute(words.pop(0))[0])
+        del words[0]
     head = words[-1] if words[-1] in _OWN_NUMBER else grammar.singular(words[-1])
     noun = " ".join((*words[:-1], head))
     # A "coffee table" is a table, but a "hot dog" is no dog.
@@ -101,7 +99,7 @@ def read_name(text: str) -> Name:
         and (noun in _CLASSES_OF or head not in _NOT_THINGS)
         and (noun in _CLASSES_OF or noun not in _VALUE_OF)
     )
-    return Name(noun, head != words[-1], frozenset(values), senses, might_be, is_thing)
+    return Name(noun, head != words[-1], senses, might_be, is_thing)
 
 
 @cache
@@ -145,6 +143,13 @@ def compatible(a: str, b: str) -> bool:
 
 def contradictory(values: Collection[str]) -> bool:
     return any(excludes(a, b) for a, b in product(values, values))
+
+
+def resembles(present: str, absent: str) -> bool:
+    """Whether something of the first class might be called by the name of the second."""
+    seen, asked = read_name(present), read_name(absent)
+    # Classes such as "red cell" and "white cell" share a noun, and their author tells them apart.
+    return absent.lower() in seen.might_be or asked.noun in seen.might_be - {seen.noun}
 
 
 def is_plural(name: str) -> bool:

@@ -1,44 +1,116 @@
-"""Reading rows from text files, and writing files whole or not at all."""
+"""Reading files within stated limits, and writing them whole or not at all."""
 
-import codecs
+import gzip
+import io
 import json
 import math
 import os
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from bplib.errors import InputError
 
+MAX_BYTES = 2 << 30
+MAX_DEPTH = 32
+# Real prediction files shrink up to 50 times; a decompression bomb, about 1,000 times.
+_MAX_EXPANSION = 200
+_ALWAYS_ALLOWED_BYTES = 64 << 20
 
-def read_text(path: Path) -> str:
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, unpacked if it is gzip."""
     try:
-        content = path.read_bytes()
+        size = path.stat().st_size
+        check_size(path, size, size)
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1 if size == 0 else -1)  # a pipe or device has no size
+        if content.startswith(b"\x1f\x8b"):
+            size = len(content)
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_allowed_bytes(size) + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: the gzip file is damaged or cut short") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return content.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text") from None
+    check_size(path, size or len(content), len(content))
+    return content
+
+
+def check_size(path: Path, stored: int, unpacked: int) -> None:
+    if unpacked > _allowed_bytes(stored):
+        raise InputError(
+            f"{path}: too large. The limit is {MAX_BYTES >> 30} GiB, and a compressed file may "
+            f"unpack to {_MAX_EXPANSION} times its size or {_ALWAYS_ALLOWED_BYTES >> 20} MiB."
+        )
+
+
+def _allowed_bytes(stored: int) -> int:
+    return min(MAX_BYTES, max(_ALWAYS_ALLOWED_BYTES, _MAX_EXPANSION * stored))
+
+
+def decode(path: Path, content: bytes) -> str:
+    for encoding in (json.detect_encoding(content), "cp1252"):
+        with suppress(UnicodeDecodeError):
+            if "\0" not in (text := content.decode(encoding)):
+                return text
+    raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+
+
+def read_text(path: Path) -> str:
+    return decode(path, read_bytes(path))
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object of a JSON Lines file with its line number."""
+    return parse_json_lines(path, read_text(path))
+
+
+def parse_json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
     # Not splitlines(): it also cuts at separators that JSON allows inside a string.
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too large or too deeply nested")
-            raise InputError(f"{path}, line {number}: not valid JSON ({cause})") from None
-        if not isinstance(row, dict):
-            raise InputError(f"{path}, line {number}: expected one JSON object on each line")
-        yield number, row
+    for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), start=1):
+        if line := line.lstrip("\ufeff").strip():
+            row = parse_json(path, line, number)
+            if not isinstance(row, dict):
+                raise InputError(f"{path}, line {number}: expected one JSON object on each line")
+            yield number, row
+
+
+def parse_json(path: Path, text: str, line: int | None = None) -> Any:
+    """`line` is where `text` stands in the file, if it is one line of it."""
+    try:
+        value = _DECODER.decode(text)
+        if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(value):
+            raise RecursionError
+        return value
+    except json.JSONDecodeError as error:
+        line, cause = line or error.lineno, f"not valid JSON ({error.msg})"
+    except RecursionError:
+        cause = f"JSON nested more than {MAX_DEPTH} levels deep"
+    except ValueError as error:
+        cause = str(error).partition(";")[0]
+    raise InputError(f"{path}, line {line}: {cause}" if line else f"{path}: {cause}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets a repeated key overwrite the first, which would lose a row or a label."""
+    if len(unique := dict(pairs)) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {repeated!r} occurs twice in one object")
+    return unique
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(MAX_DEPTH):
+        inside = (x for item in level for x in (item.values() if isinstance(item, dict) else item))
+        level = [item for item in inside if isinstance(item, dict | list)]
+    return bool(level)
 
 
 @contextmanager
@@ -69,18 +141,19 @@ def write_json(path: Path, value: Any) -> None:
 
 def to_json(value: Any) -> str:
     """Strict JSON: tables become lists of rows, and an undefined number becomes null."""
-    return json.dumps(_plain(value), indent=1, ensure_ascii=False, allow_nan=False)
+    return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """The value in Python's own types, with None for an undefined number."""
     if hasattr(value, "columns"):
         value = value.to_dict("records")
     elif hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value

@@ -11,7 +11,7 @@ import pandas as pd
 from bplib.analysis.metrics import METRIC_TITLES
 from bplib.datasets.names import benchmark_title
 
-_SIGNED = ("difference", "yes_bias", "criterion")
+_SIGNED = ("difference", "yes_bias", "criterion", "gain", "change")
 _SMALLEST_P = 0.001
 _MARKDOWN_SYNTAX = re.compile(r"""[\\`*_{}\[\]<>#|$@~^&]|(?<=-)-|(?<=:)[:/]|^[-+=:]""")
 
@@ -43,8 +43,8 @@ def _format_number(column: str, value: Real) -> str:
         return f"{number:,.0f}"
     if column in ("p", "p_holm", "p_value") or column.endswith("_p"):
         return f"<{_SMALLEST_P}" if number < _SMALLEST_P else f"{number:.3f}"
-    digits = 2 if column in ("d_prime", "criterion") else 3
-    sign = "+" if column in _SIGNED else "-"
+    digits = 2 if column.startswith(("d_prime", "criterion")) else 3
+    sign = "+" if column.endswith(_SIGNED) else "-"
     return f"{number:{sign}z.{digits}f}".replace("-", "−")
 
 

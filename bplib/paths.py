@@ -35,8 +35,13 @@ def locate(path: str) -> Path:
     )
 
 
-def embedded(relative: str) -> Path:
-    """A file that ships with bplib: the project's copy, else the one inside the installed wheel."""
+def shipped_root() -> Path:
+    """The project files that came with bplib: inside an installed wheel, or around the checkout."""
     package = Path(__file__).resolve().parent
-    places = [root / relative for root in (project_root(), package / "project", package.parent)]
-    return next((place for place in places if place.exists()), places[0])
+    return package / "project" if (package / "project").is_dir() else package.parent
+
+
+def embedded(relative: str) -> Path:
+    """A file that ships with bplib: the project's copy if it has one."""
+    own = project_root() / relative
+    return own if own.exists() else shipped_root() / relative

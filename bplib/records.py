@@ -1,15 +1,21 @@
 """The records that are stored: a question, a prediction and a run's manifest."""
 
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from string import ascii_uppercase
 from typing import Any
 
 MANIFEST_VERSION = 1
 
 _QUESTION_FIELDS = ("question_id", "image", "question", "label", "options")
 _ANSWER_FIELDS = ("raw_answer", "answer", "p_yes", "p_options", "correct", "latency_ms")
-_NOT_EXTRA = frozenset(_QUESTION_FIELDS + _ANSWER_FIELDS)
-_YES_NO_LABELS = {"yes": "yes", "true": "yes", "1": "yes", "no": "no", "false": "no", "0": "no"}
+YES_NO_LABELS = {
+    **dict.fromkeys(("yes", "true", "1", "1.0"), "yes"),
+    **dict.fromkeys(("no", "false", "0", "0.0"), "no"),
+}
+FIELDS = _QUESTION_FIELDS + _ANSWER_FIELDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +30,24 @@ class Question:
     extra: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any]) -> "Question":
-        """Raises ValueError with the cause; the reader adds the file and line."""
+    def from_row(cls, row: Mapping[str, Any], any_gold: bool = False) -> "Question":
+        """Raises ValueError with the cause; the reader adds the file and line.
+
+        `any_gold` lets a multiple-choice label be none of the options, as in some real benchmarks.
+        """
         question_id = _required(row, "question_id")
+        if isinstance(question_id, float) and question_id.is_integer():
+            question_id = int(question_id)
         if isinstance(question_id, bool) or not isinstance(question_id, int | str):
             raise ValueError(f"'question_id' must be text or a whole number, not {question_id!r}")
-        options = _options(row.get("options"))
+        options = read_options(row.get("options"))
         return cls(
             question_id,
-            _filled_text(row, "image"),
+            _filled_text(row, "image").strip().replace("\\", "/"),
             _filled_text(row, "question"),
-            _label(_required(row, "label"), options),
+            read_label(_required(row, "label"), options, any_gold),
             options,
-            {name: value for name, value in row.items() if name not in _NOT_EXTRA},
+            {name: value for name, value in row.items() if name not in FIELDS},
         )
 
     def to_row(self) -> dict[str, Any]:
@@ -58,13 +69,12 @@ class Prediction:
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> "Prediction":
-        question = Question.from_row(row)
+        question = Question.from_row(row, any_gold=True)
         raw_answer = _required(row, "raw_answer")
         if not isinstance(raw_answer, str):
             raise ValueError(f"'raw_answer' must be text, not {raw_answer!r}")
-        answer, p_yes, p_options = row.get("answer"), row.get("p_yes"), row.get("p_options")
-        if p_yes is not None and not _is_probability(p_yes):
-            raise ValueError(f"'p_yes' must be a number from 0 to 1, not {p_yes!r}")
+        answer, p_yes = row.get("answer"), read_p_yes(row.get("p_yes"))
+        p_options = _mapping(row.get("p_options"))
         if p_options is not None and not (
             isinstance(p_options, dict) and all(map(_is_probability, p_options.values()))
         ):
@@ -138,20 +148,42 @@ def _filled_text(row: Mapping[str, Any], name: str) -> str:
     return value
 
 
-def _options(value: Any) -> dict[str, str] | None:
-    if value is None:
+def _mapping(value: Any) -> Any:
+    """In a CSV file or a workbook, a mapping is a cell that holds JSON."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value) if value.strip() else None
+    return value
+
+
+def read_options(value: Any) -> dict[str, str] | None:
+    if (value := _mapping(value)) is None:
         return None
+    if isinstance(value, list) and len(value) <= len(ascii_uppercase):
+        value = dict(zip(ascii_uppercase, value, strict=False))
     if not isinstance(value, dict) or not all(isinstance(text, str) for text in value.values()):
         raise ValueError("'options' must map each letter to its text")
     return value or None
 
 
-def _label(value: Any, options: dict[str, str] | None) -> str:
-    valid = {key.lower(): key for key in options} if options else _YES_NO_LABELS
+def read_label(value: Any, options: dict[str, str] | None, any_gold: bool = False) -> str:
+    valid = {key.lower(): key for key in options} if options else YES_NO_LABELS
     if (label := valid.get(str(value).strip().lower())) is None:
+        if options and any_gold and isinstance(value, str) and value.strip():
+            return value.strip()
         expected = " or ".join(options or ("yes", "no"))
         raise ValueError(f"'label' must be {expected}, not {value!r}")
     return label
+
+
+def read_p_yes(value: Any) -> float | None:
+    if value is None or value == "":
+        return None
+    with suppress(ValueError):
+        number = float(value.replace(",", ".")) if isinstance(value, str) else value
+        if _is_probability(number):
+            return number
+    raise ValueError(f"'p_yes' must be a number from 0 to 1, not {value!r}")
 
 
 def _is_probability(value: Any) -> bool:

@@ -1,5 +1,6 @@
 """A run: one model's answers to one benchmark, as the table that the analysis works on."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from bplib.parsing import parse_choice, parse_yes_no
 from bplib.parsing.questions import bare_question
 from bplib.records import Manifest, Prediction, Question
 
+_COCO_NAME = re.compile(r"(?:^|/)COCO_val2014_(\d{12})(?:\.jpe?g)?$", re.I)
 _QUESTION_COLUMNS = ["question_id", "image", "question", "item", "label", "options"]
 _ANSWER_COLUMNS = ["model", "benchmark", "raw_answer", "stored_answer", "answer", "p_yes"]
 _RESERVED = {*_QUESTION_COLUMNS, *_ANSWER_COLUMNS, "p_options"}
@@ -52,13 +54,19 @@ class Run:
 
 def item_key(image: str, question: str) -> str:
     """What makes two rows the same question. Ids do not: POPE's editions number theirs apart."""
-    return f"{image}\n{bare_question(question)}"
+    return f"{canonical_image(image)}\n{bare_question(question)}"
+
+
+def canonical_image(image: str) -> str:
+    """A COCO photograph is the same in whichever folder it was kept."""
+    coco = _COCO_NAME.search(image)
+    return f"COCO_val2014_{coco[1]}.jpg" if coco else image
 
 
 def question_table(questions: Sequence[Question]) -> pd.DataFrame:
     columns = {
         "question_id": pd.Series([q.question_id for q in questions], dtype=object),
-        "image": [q.image for q in questions],
+        "image": [canonical_image(q.image) for q in questions],
         "question": [q.question for q in questions],
         "item": [item_key(q.image, q.question) + _options_key(q) for q in questions],
         "label": [q.label for q in questions],

@@ -1,23 +1,23 @@
 """A study: whose predictions the notebooks compare, with the reader's own runs joined in."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from bplib.analysis.checks import Finding, check_runs, fingerprint
+from bplib.analysis.checks import Finding, check_runs, fingerprint, split_comparable
 from bplib.analysis.relabel import with_rescored
 from bplib.datasets.benchmarks import official_questions
 from bplib.datasets.download import fetch
 from bplib.datasets.names import BENCHMARKS
 from bplib.datasets.sources import published_predictions
-from bplib.errors import InputError, UnavailableError, require_one_of
+from bplib.errors import UnavailableError, require_one_of
 from bplib.paths import embedded, locate, results_dir
 from bplib.predictions.load import load_runs, prediction_files
 from bplib.runs import Run, question_table, stack
+from bplib.scoring import with_size
 
 STUDIES = ("auto", "published", "scenes")
 PUBLISHED_MODELS = {
@@ -90,7 +90,7 @@ def load_study(
     predictions_dir: str | Path = "",
     models: str | Sequence[str] = "",
     group: str | Sequence[str] = "",
-    extra_runs: Iterable[Run] = (),
+    with_yours: bool = True,
 ) -> Study:
     """`models` and `group` are lists of names, or names separated by commas."""
     name, fallback = resolve_study(study)
@@ -103,7 +103,7 @@ def load_study(
         questions = {run.benchmark: run.table for run in own}
     members = list(titles)
 
-    theirs = [*_runs_in(predictions_dir), *extra_runs]
+    theirs = _runs_in(predictions_dir) if with_yours else []
     theirs = _joinable(theirs, {run.model for run in own} | set(titles.values()), notes)
     joined = sorted({run.model for run in theirs})
     titles |= {model: model for model in joined}
@@ -111,9 +111,10 @@ def load_study(
     chosen = _names("model", models, known) or members + joined
     titles |= {model: titles.get(model, model) for model in chosen}
 
-    runs = [_with_size(run, questions) for run in own + theirs]
+    runs = [with_size(run, questions) for run in own + theirs]
     selected = sorted((r for r in runs if r.model in chosen), key=lambda r: chosen.index(r.model))
-    compared, apart = _split_comparable(selected, questions, notes)
+    compared, apart = split_comparable(selected, questions)
+    notes += _own_question_notes(compared, questions)
     set_aside = [run for run in runs if run.model not in titles and not models]
     groups = _groups(name, members, chosen, _names("group member", group, chosen))
     return Study(name, compared, apart, set_aside, questions, groups, titles, notes)
@@ -145,11 +146,6 @@ def _joinable(runs: list[Run], taken: set[str], notes: list[str]) -> list[Run]:
             f"Not used, as they are on none of the paper's benchmarks: {', '.join(unused)}."
         )
     runs = [run for run in runs if run.benchmark in BENCHMARKS]
-    files: dict[str, str] = {}
-    for run in runs:
-        if run.name in files:
-            raise InputError(f"{files[run.name]} and {run.file} both hold {run.name}; keep one.")
-        files[run.name] = run.file
     names = {run.model: run.model for run in runs}
     for clash in sorted(taken & set(names)):
         while names[clash] in taken or (names[clash] != clash and names[clash] in names):
@@ -166,39 +162,14 @@ def _names(what: str, given: str | Sequence[str], valid: Sequence[str]) -> list[
     return names
 
 
-def _with_size(run: Run, questions: dict[str, pd.DataFrame]) -> Run:
-    official = questions.get(run.benchmark)
-    if run.n_expected or official is None or not run.table["item"].isin(official["item"]).all():
-        return run
-    return replace(run, n_expected=len(official))
-
-
-def _split_comparable(
-    runs: list[Run], questions: dict[str, pd.DataFrame], notes: list[str]
-) -> tuple[list[Run], dict[Run, str]]:
-    """Pairing needs the same questions, and a short run must not shorten everyone else's.
-
-    The study's questions decide. Where no selected run has them, the set that most runs share does.
-    """
-    prints = {run: fingerprint(run.table, ["item", "label"]) for run in runs}
-    wanted = {name: fingerprint(table, ["item", "label"]) for name, table in questions.items()}
-    for benchmark in dict.fromkeys(run.benchmark for run in runs):
-        shared = Counter(prints[run] for run in runs if run.benchmark == benchmark)
-        if wanted.get(benchmark) not in shared:
-            wanted[benchmark] = max(shared, key=lambda rows: (shared[rows], rows))
-            notes.append(
-                f"No selected run has exactly the study's {benchmark} questions, so its scores "
-                f"are on the runs' own {wanted[benchmark][0]:,} rows."
-            )
-    compared = [run for run in runs if prints[run] == wanted[run.benchmark]]
-    apart = {
-        run: f"partial: {run.n_answered:,} of {run.n_expected:,}"
-        if run.partial
-        else "other questions or labels"
-        for run in runs
-        if run not in compared
-    }
-    return compared, apart
+def _own_question_notes(compared: list[Run], questions: dict[str, pd.DataFrame]) -> list[str]:
+    return [
+        f"No selected run has exactly the study's {name} questions, so its scores are on the "
+        f"runs' own {len(run.table):,} rows."
+        for name, run in {run.benchmark: run for run in compared}.items()
+        if fingerprint(run.table, ["item", "label"])
+        != fingerprint(questions[name], ["item", "label"])
+    ]
 
 
 def _groups(

@@ -3,6 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def image_weights(
     """How often each of the sorted images is drawn, in chunks of shape (resamples, images).
 
     The first row is the data as observed. The draws depend on the seed and the images alone, so
-    a score has the same interval wherever it is reported. `width` is the number of columns
+    the same images are always resampled in the same way. `width` is the number of columns
     that the caller expands a chunk to, which bounds its size.
     """
     require_integer("n_boot", n_boot, 1)
@@ -98,15 +99,12 @@ def paired_draws(
     ]
 
 
-def bounds(draws: np.ndarray, method: str = "linear") -> np.ndarray:
+def bounds(draws: np.ndarray, method: Literal["linear", "nearest"] = "linear") -> np.ndarray:
     """The 95% percentile interval along the first axis. Undefined resamples are passed over."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        return np.nanquantile(
-            draws[1:], [0.025, 0.975], axis=0, method=method
-        ).reshape(  # type: ignore[call-overload]
-            2, *draws.shape[1:]
-        )
+    if draws[1:].size == 0:
+        return np.full((2, *draws.shape[1:]), np.nan)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.nanquantile(draws[1:], [0.025, 0.975], axis=0, method=method)
 
 
 def interval(draws: np.ndarray | pd.Series, name: str = "estimate") -> dict[str, float]:

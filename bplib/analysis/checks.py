@@ -1,12 +1,14 @@
 """Checks for faults that a score alone hides. They report; they never change a run."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import combinations
 
 import pandas as pd
 
+from bplib.errors import InputError
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import has_instruction
 from bplib.runs import Run
@@ -16,6 +18,7 @@ _CONSTANT_SHARE = 0.99
 _MIN_ROWS_TO_CALL_CONSTANT = 10
 # Two runs can agree by being right. Making all of this many mistakes alike is no chance.
 _MIN_SHARED_MISTAKES = 10
+_MIN_ROWS_TO_DOUBT_PERFECTION = 500
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,6 @@ class Finding:
     check: str
     runs: tuple[Run, ...]
     message: str
-
-    def concerns(self, run: Run) -> bool:
-        return run in self.runs
 
 
 def check_runs(
@@ -41,6 +41,9 @@ def check_runs(
         *_unofficial_labels(runs, official or {}),
         *_mixed_prompts(runs),
         *_many_unknowns(runs),
+        *_labels_not_on_offer(runs),
+        *_flawless_runs(runs),
+        *_mixed_editions(runs),
     ]
 
 
@@ -156,6 +159,75 @@ def _many_unknowns(runs: Sequence[Run]) -> Iterator[Finding]:
                 f"({len(unread) / len(run.table):.1%}), such as {unread.mode().iloc[0][:60]!r}."
             )
             yield Finding("many unknowns", (run,), message)
+
+
+def _labels_not_on_offer(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in runs:
+        rows = run.table.dropna(subset="options")[["question_id", "label", "options"]].to_numpy()
+        if ids := [str(number) for number, label, options in rows if label not in options]:
+            message = (
+                f"{run.name} has {len(ids):,} questions whose right answer is not on offer, so no "
+                f"answer to them is right: {', '.join(ids[:10])}."
+            )
+            yield Finding("answer not on offer", (run,), message)
+
+
+def _flawless_runs(runs: Sequence[Run]) -> Iterator[Finding]:
+    for run in runs:
+        table = run.table
+        if len(table) >= _MIN_ROWS_TO_DOUBT_PERFECTION and table["answer"].eq(table["label"]).all():
+            message = f"{run.name} makes no mistake at all. Are its responses the labels?"
+            yield Finding("flawless run", (run,), message)
+
+
+def _mixed_editions(runs: Sequence[Run]) -> Iterator[Finding]:
+    known = [run for run in runs if run.edition]
+    for alike in _grouped(known, [run.benchmark for run in known]):
+        if len({run.n_expected for run in alike}) > 1:
+            editions = "; ".join(f"{run.model}: {run.edition}" for run in alike)
+            message = f"The runs on {alike[0].benchmark} answer different editions ({editions})."
+            yield Finding("mixed editions", tuple(alike), message)
+
+
+def differs_from_claim(run: Run, metric: str, found: float | None, claimed: str) -> Finding | None:
+    """Whether a score that was reported elsewhere, such as "0.620", is more than rounding away."""
+    number = Decimal(claimed)
+    found = float("nan") if found is None else found
+    if abs(found - float(number)) <= 0.5 * 10.0 ** int(number.as_tuple().exponent) + 1e-12:
+        return None
+    message = f"{run.name} gives {metric} {found:.4f}, not the {claimed} that was claimed."
+    return Finding("claimed score", (run,), message)
+
+
+def split_comparable(
+    runs: Sequence[Run], official: Mapping[str, pd.DataFrame] | None = None
+) -> tuple[list[Run], dict[Run, str]]:
+    """The runs that can be paired, and the reason why each of the others cannot.
+
+    Pairing needs the same questions, and a short run must not shorten everyone else's. The
+    official questions decide; where no run has them, the largest set of questions does.
+    """
+    files: dict[str, str] = {}
+    for run in runs:
+        if run.name in files:
+            raise InputError(f"{files[run.name]} and {run.file} both hold {run.name}; keep one.")
+        files[run.name] = run.file
+    prints = {run: fingerprint(run.table, ["item", "label"]) for run in runs}
+    wanted = {name: fingerprint(t, ["item", "label"]) for name, t in (official or {}).items()}
+    for alike in _grouped(runs, [run.benchmark for run in runs]):
+        shared = Counter(prints[run] for run in alike)
+        if wanted.get(alike[0].benchmark) not in shared:
+            largest = max(alike, key=lambda r: (r.table["item"].nunique(), shared[prints[r]]))
+            wanted[largest.benchmark] = prints[largest]
+    compared = [run for run in runs if prints[run] == wanted[run.benchmark]]
+    apart = {
+        run: f"partial: {run.n_answered:,} of {run.n_expected:,}"
+        if run.partial
+        else "other questions or labels"
+        for run in runs
+        if run not in compared
+    }
+    return compared, apart
 
 
 def _grouped(runs: Sequence[Run], keys: Sequence[object]) -> list[list[Run]]:

@@ -72,12 +72,14 @@ CLAIMS = {
 }
 
 
-def verdict(low: float, high: float, comparison: str, threshold: float) -> str:
+def verdict(estimate: float, low: float, high: float, comparison: str, threshold: float) -> str:
     """A claim holds or fails only if its whole interval is on one side of the threshold."""
-    meets = _COMPARISONS[comparison]([low, high], threshold)
-    if np.isnan([low, high]).any() or meets[0] != meets[1]:
+    if np.isnan([estimate, low, high]).any():
         return "undecided"
-    return "holds" if meets[0] else "fails"
+    meets = _COMPARISONS[comparison]([estimate, low, high], threshold)
+    if meets.all() or not meets.any():
+        return "holds" if meets[0] else "fails"
+    return "leans to hold" if meets[0] else "leans to fail"
 
 
 def claim_table(
@@ -88,7 +90,13 @@ def claim_table(
     seed: int = 0,
 ) -> pd.DataFrame:
     """Every reading of the claims that the table allows. The first group gives the headline."""
-    draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in RANKING_METRICS}
+    # Resampled claim by claim, so that an interval does not depend on which others were asked for.
+    draws = {}
+    for name in claims:
+        needed = {benchmark for pair in CLAIMS[name].readings.values() for benchmark in pair}
+        rows_needed = answers[answers["benchmark"].isin(needed)]
+        for metric in RANKING_METRICS:
+            draws[name, metric] = metric_draws(rows_needed, metric, n_boot=n_boot, seed=seed)
     groups = groups or {"all": answers["model"].unique()}
     rows = [
         {"claim": name, "group": group, "reading": reading, "metric": metric}
@@ -100,7 +108,7 @@ def claim_table(
         for position, (group, models) in enumerate(groups.items())
         for reading, benchmarks in CLAIMS[name].readings.items()
         for metric in RANKING_METRICS
-        if (result := _judge(CLAIMS[name], paired_draws(draws[metric], benchmarks, models)))
+        if (result := _judge(CLAIMS[name], paired_draws(draws[name, metric], benchmarks, models)))
     ]
     return pd.DataFrame(rows or {"as_stated": [], "headline": []}, dtype=None if rows else bool)
 
@@ -109,10 +117,10 @@ def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
     if scores[0].shape[1] < claim.min_models:
         return {}
     found = interval(claim.statistic(*(draws.to_numpy() for draws in scores)))
-    low, high = found["estimate_low"], found["estimate_high"]
+    estimate, low, high = found.values()
     return {
         "threshold": f"{claim.quantity} {claim.comparison} {claim.threshold}",
         "n_models": scores[0].shape[1],
         **found,
-        "verdict": verdict(low, high, claim.comparison, claim.threshold),
+        "verdict": verdict(estimate, low, high, claim.comparison, claim.threshold),
     }

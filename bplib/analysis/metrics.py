@@ -1,12 +1,11 @@
 """Metrics from confusion counts, with yes as the positive class."""
 
-from typing import Literal
-
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
 from bplib.parsing import UNKNOWN
+from bplib.parsing.rules import Unknowns
 
 CELLS = ("tp", "fp", "tn", "fn", "unknown_yes", "unknown_no")
 RANKING_METRICS = ("f1", "accuracy")
@@ -22,9 +21,6 @@ METRIC_TITLES = {
     "d_prime": "d′",
     "criterion": "Criterion",
 }
-
-# What an unreadable answer counts as. The last two exist to reproduce other tools' numbers.
-Unknowns = Literal["left_out", "wrong_in_accuracy", "wrong_in_accuracy_and_recall"]
 
 
 def cell_of(answers: pd.DataFrame) -> np.ndarray:

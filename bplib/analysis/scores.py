@@ -1,13 +1,17 @@
 """Every metric with its interval, for each run or each category of questions."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bplib.analysis.bootstrap import BY_RUN, N_BOOT, bounds, count_draws
-from bplib.analysis.metrics import CELLS, Unknowns, metrics_from_counts
+from bplib.analysis.metrics import CELLS, METRIC_TITLES, metrics_from_counts
+from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import asked_object
+from bplib.parsing.rules import Unknowns
 
 
 def score_table(
@@ -28,17 +32,24 @@ def score_table(
     return pd.DataFrame(columns, index=keys).reset_index()
 
 
+def accuracy_only(scores: dict[str, Any]) -> dict[str, Any]:
+    """A row of the score table without what has no meaning for multiple choice."""
+    dropped = {*CELLS, *METRIC_TITLES} - {"accuracy"}
+    return {k: v for k, v in scores.items() if re.sub("_(low|high)$", "", k) not in dropped}
+
+
 def category_scores(
     answers: pd.DataFrame,
     category: str,
     by: Sequence[str] = BY_RUN,
     n_boot: int = N_BOOT,
     seed: int = 0,
+    unknowns: Unknowns = "left_out",
 ) -> pd.DataFrame:
     """Scores for each value of the column `category`. Rows without a value are left out."""
     if category not in answers:
         answers = answers.assign(**{category: np.nan})
-    scores = score_table(answers, (*by, category), n_boot, seed).dropna(subset=category)
+    scores = score_table(answers, (*by, category), n_boot, seed, unknowns).dropna(subset=category)
     return scores.sort_values(category, key=lambda c: c.astype(str), kind="stable")
 
 
@@ -71,3 +82,17 @@ def most_hallucinated(
     )
     rates = rates[(rates["n_images"] >= min_images) & (rates["false_positives"] > 0)]
     return rates.sort_values(["fpr_low", "fpr"], ascending=False, kind="stable").head(top)
+
+
+def worst_errors(answers: pd.DataFrame, peers: pd.DataFrame) -> pd.DataFrame:
+    """One model's wrong answers: the most confident first, then those most `peers` got right."""
+    wrong = answers[(answers["answer"] != answers["label"]) & (answers["answer"] != UNKNOWN)]
+    right = (peers["answer"] == peers["label"]).groupby([peers["benchmark"], peers["item"]]).mean()
+    wrong = wrong.assign(
+        confidence=(wrong["p_yes"] - 0.5).abs() + 0.5,
+        peers_right=[
+            right.get(key, np.nan) for key in zip(wrong["benchmark"], wrong["item"], strict=True)
+        ],
+    )
+    ordered = wrong.sort_values(["confidence", "peers_right"], ascending=False, kind="stable")
+    return ordered.drop_duplicates("item").reset_index(drop=True)

@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from bplib.parsing.questions import bare_question
+
+_TEMPLATE_WORDS = r"\b(?:in the image|the)\b"
 TEXT_ONLY = "Text only"
 _FOLDS = 5
 
@@ -22,8 +25,10 @@ def text_only_predictions(table: pd.DataFrame, seed: int = 0) -> np.ndarray:
     if folds < 2:
         return guesses
     labels, images = table["label"].to_numpy(str), table["image"].to_numpy(str)
-    words = CountVectorizer(ngram_range=(1, 3), token_pattern=r"\w+|\S", binary=True)
-    features = words.fit_transform(table["question"]).astype(float)
+    words = CountVectorizer(ngram_range=(1, 3), token_pattern=r"^|\w+", binary=True)
+    # Without the template's words, an object and its attribute are neighbours in an n-gram.
+    wording = table["question"].map(bare_question).str.replace(_TEMPLATE_WORDS, " ", regex=True)
+    features = words.fit_transform(wording).astype(float)
     for train, test in GroupKFold(folds, shuffle=True, random_state=seed).split(
         labels, None, images
     ):

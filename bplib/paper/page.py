@@ -60,17 +60,17 @@ class Page:
 
     def say(self, *sentences: str) -> None:
         """Show plain text. Nothing in it is read as markup."""
-        display(Markdown(escape_markdown(" ".join(sentences))))
+        self._show_text(" ".join(sentences))
 
     def table(self, table: pd.DataFrame, *columns: str, **headings: str) -> None:
-        """Show these columns (all by default), each with its interval; `column="Heading"` renames."""
+        """Show these columns (default all) with their intervals; `column="Heading"` renames."""
         if table.empty:
             return self.say(NOTHING)
         shown = {
             column: headings.get(column) or _HEADINGS.get(column) or _heading(column)
             for column in columns or table.columns
         }
-        display(Markdown(markdown_table(format_table(self._titled(table), shown))))
+        self._show_table(format_table(self._titled(table), shown))
 
     def plot(
         self,
@@ -91,7 +91,7 @@ class Page:
         png = draw_png(plot, self._titled(table), f"Study: {self.study}", height, **options)
         with replacing(path) as scratch:
             scratch.write_bytes(png)
-        display(Image(png, width=round(WIDTH_INCHES * _SCREEN_DPI)))
+        self._show_png(name, png)
 
     def keep(
         self, name: str, value: Any, keys: Sequence[str] = (), quote: Sequence[str] = ()
@@ -128,6 +128,15 @@ class Page:
         numbers = {f"{self.study}_{self.notebook.lstrip('0123456789_')}": self.numbers}
         text = yaml.safe_dump(numbers, allow_unicode=True, sort_keys=False, width=200)
         write_text(self.folder / "numbers" / f"{self.notebook}.yml", text)
+
+    def _show_text(self, text: str) -> None:
+        display(Markdown(escape_markdown(text)))
+
+    def _show_table(self, text: pd.DataFrame) -> None:
+        display(Markdown(markdown_table(text)))
+
+    def _show_png(self, name: str, png: bytes) -> None:
+        display(Image(png, width=round(WIDTH_INCHES * _SCREEN_DPI)))
 
     def _titled(self, table: pd.DataFrame) -> pd.DataFrame:
         named = [column for column in ("model", "other") if column in table]

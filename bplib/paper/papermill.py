@@ -37,8 +37,15 @@ def run(arguments: list[str]) -> None:
         options["parameters_raw"] += (("study", study),)
         if fallback:
             log.warning("%s Using the embedded study, scenes.", fallback)
-    folder = Path(given.get("output_dir") or results_dir() / (study or "local")).expanduser()
+    # A report card of the user's own model is no part of the paper.
+    home = "local" if study is None or given.get("predictions") else study
+    folder = Path(str(given.get("output_dir") or results_dir() / home)).expanduser()
     output = Path(options["output_path"] or folder / "notebooks" / notebook.name)
+    # papermill's own log would name the scratch copy, and print each of our messages again.
+    logging.getLogger("papermill").setLevel(
+        logging.INFO if options["log_output"] else logging.ERROR
+    )
+    log.propagate = False
     with executed_copy(notebook, output) as working, context:
         options["output_path"] = working
         papermill.invoke(context)

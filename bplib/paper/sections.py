@@ -18,6 +18,12 @@ from bplib.runs import stack
 from bplib.study import Study
 
 
+def check_settings(metric: str, n_boot: int, seed: int) -> None:
+    require_one_of("metric", metric, RANKING_METRICS)
+    require_integer("n_boot", n_boot, 1)
+    require_integer("seed", seed, 0)
+
+
 def open_page(
     notebook: str,
     study: Study,
@@ -28,9 +34,7 @@ def open_page(
     seed: int,
 ) -> Page:
     """Check the parameters, and say which study this is and what it lacks."""
-    require_one_of("metric", metric, RANKING_METRICS)
-    require_integer("n_boot", n_boot, 1)
-    require_integer("seed", seed, 0)
+    check_settings(metric, n_boot, seed)
     page = Page(notebook, study.name, output_dir, study.titles)
     models = list(dict.fromkeys(run.model for run in [*study.compared, *study.apart]))
     notes = page.keep("notes", study.notes + _gaps(study, benchmarks, models))

@@ -28,6 +28,8 @@ def draw_png(
     **options: Any,
 ) -> bytes:
     """Calls `plot(rows, ax=ax, **options)` once, or once for each value of the column `panels`."""
+    if "n_unknown" in table and "metric" not in table:
+        footer = f"Unknown answers left out: {table['n_unknown'].sum():,}.  {footer}"
     parts = list(table.groupby(panels, sort=False)) if panels else [("", table)]
     # Rows line up across panels only if every panel has the same models.
     aligned = "model" not in table or len({frozenset(rows["model"]) for _, rows in parts}) == 1

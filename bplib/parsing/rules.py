@@ -1,0 +1,72 @@
+"""Other tools' scoring rules, faults included, so that a number can be compared with a paper's."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from bplib.parsing.text import UNKNOWN
+
+CONSERVATIVE = "conservative"
+# What an unreadable answer counts as.
+Unknowns = Literal["left_out", "wrong_in_accuracy", "wrong_in_accuracy_and_recall"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    yes_no: Callable[[str], str]
+    choice: Callable[[str, Mapping[str, str]], str] | None
+    unknowns: Unknowns
+
+
+def _pope(text: str) -> str:
+    words = text.partition(".")[0].replace(",", "").split(" ")
+    return "no" if {"No", "no", "not"} & set(words) else "yes"
+
+
+def _without_reasoning(text: str) -> str:
+    return re.split(r"</(?:think|analysis)>", text)[-1].strip()
+
+
+def _lmms_eval(text: str) -> str:
+    word = _without_reasoning(text).lower()
+    return word if word in ("yes", "no") else UNKNOWN
+
+
+def _lmms_eval_choice(text: str, options: Mapping[str, str]) -> str:
+    """The first of its patterns that occurs decides, at its last occurrence."""
+    letter = f"([{re.escape(''.join(options))}])"
+    patterns = (
+        rf"^{letter}(?![A-Za-z])",
+        rf"(?<![A-Za-z]){letter}\.?$",
+        rf"(?i:answer is|answer:|option is)\s{{0,3}}\(?{letter}",
+        *(rf"\({letter}\)", rf"{letter}\.", rf"{letter}:", rf"{letter}\)", rf"{letter} ", letter),
+    )
+    found = (re.findall(pattern, _without_reasoning(text)) for pattern in patterns)
+    return next((letters[-1] for letters in found if letters), UNKNOWN)
+
+
+def _vlmevalkit(text: str) -> str:
+    words = re.sub(r"""[;/\[\]"{}()=+\\_\-><@`,?!.]""", " ", text.lower()).split()
+    found = {"yes", "no"} & set(words)
+    return found.pop() if len(found) == 1 else UNKNOWN
+
+
+def _vlmevalkit_choice(text: str, options: Mapping[str, str]) -> str:
+    words = re.sub(r"[.()\[\],:;!*#{}]", " ", text).split()
+    letters = [letter for letter in options if letter in words]
+    if len(letters) == 1 and words.index(letters[0]) >= len(words) - 4:
+        return letters[0]
+    stated = re.search(r"answer is ([a-z])", text.lower())
+    if stated and stated[1].upper() in options:
+        return stated[1].upper()
+    quoted = [letter for letter, option in options.items() if option.lower() in text.lower()]
+    is_short = len(text) <= 2 * sum(map(len, options.values()))
+    return quoted[0] if is_short and len(quoted) == 1 else UNKNOWN
+
+
+RULES = {
+    "pope": Rule(_pope, None, "left_out"),
+    "lmms-eval": Rule(_lmms_eval, _lmms_eval_choice, "wrong_in_accuracy"),
+    "vlmevalkit": Rule(_vlmevalkit, _vlmevalkit_choice, "wrong_in_accuracy_and_recall"),
+}

@@ -1,0 +1,1 @@
+"""One model's results as a self-contained HTML page."""

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import pytest
+
+from bplib.analysis.checks import check_runs, differs_from_claim
+from tests.made_up import answered, plain_rows, run_of
+
+ROWS = answered(plain_rows())
+
+
+@pytest.fixture
+def run(tmp_path, offline):
+    return lambda name, rows=ROWS: run_of(tmp_path, name, rows)
+
+
+def found(*runs, **official):
+    return {finding.check: finding.message for finding in check_runs(runs, official)}
+
+
+def test_sound_runs_raise_nothing(run):
+    first = run("a_xpope_relation")
+    other = run("b_xpope_relation", answered(plain_rows(), seed=1))
+    assert found(first, other, run("a_xpope_existence"), xpope_relation=first.table) == {}
+
+
+def test_constant_answerer(run):
+    assert list(found(run("a_dashb", [r | {"raw_answer": "no"} for r in ROWS]))) == [
+        "constant answer"
+    ]
+
+
+def test_same_question_answered_differently(run):
+    flipped = [
+        ROWS[0] | {"raw_answer": "No" if ROWS[0]["raw_answer"] == "Yes" else "Yes"},
+        *ROWS[1:],
+    ]
+    messages = found(run("a_xpope_relation"), run("a_xpope_existence", flipped))
+    assert "1 of 160 identical questions" in messages["inconsistent answers"]
+
+
+def test_identical_runs_in_any_order(run):
+    assert list(found(run("a_dashb"), run("b_dashb", ROWS[::-1]))) == ["identical runs"]
+
+
+def test_duplicates_do_not_make_up_for_missing_rows(run):
+    messages = found(replace(run("a_dashb", ROWS[:-3] + ROWS[:3]), n_expected=160))
+    assert "3 of 160 rows repeat" in messages["duplicate rows"]
+    assert "157 of 160" in messages["incomplete run"]
+
+
+def test_unofficial_labels(run):
+    changed = run("a_dashb", [ROWS[0] | {"label": "yes"}, *ROWS[1:]])
+    assert "has 1 labels" in found(changed, dashb=run("b_dashb").table)["unofficial labels"]
+
+
+def test_unknowns_above_two_percent(run):
+    def with_unknowns(n):
+        return run("a_dashb", [r | {"raw_answer": "Maybe"} for r in ROWS[:n]] + ROWS[n:])
+
+    assert found(with_unknowns(3)) == {}
+    assert "'Maybe'" in found(with_unknowns(4))["many unknowns"]
+
+
+def test_mixed_prompts(run):
+    told = [row | {"question": row["question"] + " Please answer Yes or No."} for row in ROWS]
+    assert list(found(run("a_xpope_relation"), run("a_xpope_existence", told))) == ["mixed prompts"]
+
+
+def test_a_claim_is_held_to_its_own_precision(run):
+    scored = run("a_dashb")
+    assert differs_from_claim(scored, "accuracy", 0.5637, "0.56") is None
+    assert "not the 0.560" in differs_from_claim(scored, "accuracy", 0.5637, "0.560").message

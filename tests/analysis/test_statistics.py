@@ -1,0 +1,195 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from bplib import rank_models_by_h_total, saturation_report
+from bplib.analysis.agreement import correlation_p_values, kendall, spearman
+from bplib.analysis.bootstrap import metric_draws
+from bplib.analysis.calibration import probability_scores
+from bplib.analysis.claims import verdict
+from bplib.analysis.gain import gain_over_baseline
+from bplib.analysis.h_total import weight_sensitivity
+from bplib.analysis.metrics import metrics_from_counts
+from bplib.analysis.ranking import leaderboard, pairwise_tests
+from bplib.analysis.scores import most_hallucinated, score_table
+from bplib.analysis.shortcut import text_only_predictions
+from bplib.errors import InputError
+from tests.made_up import answered, plain_rows, table_of, write_lines
+
+
+def test_metrics_by_hand():
+    found = metrics_from_counts([6, 1, 9, 4, 3, 2])
+    z_hit, z_false = stats.norm.ppf([0.6, 0.1])
+    assert found == approx(
+        {
+            **{"accuracy": 0.75, "precision": 6 / 7, "recall": 0.6, "f1": 12 / 17, "tpr": 0.6},
+            **{"tnr": 0.9, "yes_rate": 0.35, "yes_bias": -0.15},
+            **{"d_prime": z_hit - z_false, "criterion": -(z_hit + z_false) / 2},
+        }
+    )
+
+
+def test_other_tools_count_unknowns_their_way():
+    counts = [6, 1, 9, 4, 3, 2]
+    lmms_eval = metrics_from_counts(counts, "wrong_in_accuracy")
+    vlmevalkit = metrics_from_counts(counts, "wrong_in_accuracy_and_recall")
+    assert (lmms_eval["accuracy"], lmms_eval["f1"]) == approx((0.6, 12 / 17))
+    assert (vlmevalkit["accuracy"], vlmevalkit["f1"]) == approx((0.6, 0.6))
+
+
+def test_a_constant_answerer_has_no_precision_and_no_sight():
+    found = metrics_from_counts([0, 0, 10, 10, 0, 0])
+    assert np.isnan(found["precision"])
+    assert (found["f1"], found["d_prime"]) == (0, 0)
+
+
+def test_repeating_questions_about_an_image_does_not_narrow_the_interval():
+    once = table_of("m", answered(plain_rows(100, 1)))
+    columns = ["accuracy", "accuracy_low", "accuracy_high"]
+    estimate, low, high = score_table(once)[columns].iloc[0]
+    assert high - low == approx(2 * 1.96 * np.sqrt(estimate * (1 - estimate) / 100), rel=0.15)
+    assert score_table(pd.concat([once] * 10))[columns].iloc[0].tolist() == [estimate, low, high]
+
+
+def test_draws_are_paired_seeded_and_blind_to_row_order():
+    rows = answered(plain_rows())
+    answers = pd.concat([table_of("a", rows), table_of("b", rows[::-1])])
+    draws = metric_draws(answers, "f1", n_boot=50).to_numpy()
+    assert (draws[:, 0] == draws[:, 1]).all()
+    assert (draws[:, 0] == metric_draws(table_of("a", rows), "f1", n_boot=50).iloc[:, 0]).all()
+    assert (draws != metric_draws(answers, "f1", n_boot=50, seed=1).to_numpy()).any()
+
+
+def test_one_image_gives_no_interval():
+    scores = score_table(table_of("m", answered(plain_rows(1))))
+    assert scores["accuracy"].notna().all()
+    assert scores["accuracy_low"].isna().all()
+
+
+def test_only_real_differences_are_separated():
+    rows = plain_rows(200)
+    skill = {"good": 0.95, "twin1": 0.7, "twin2": 0.7}
+    answers = pd.concat(table_of(m, answered(rows, p, seed=m)) for m, p in skill.items())
+    tests = pairwise_tests(metric_draws(answers, "accuracy")["b"])
+    assert tests["significant"].tolist() == (tests["model"] == "good").tolist()
+    ranks = leaderboard(answers)[["rank_low", "rank_high"]].to_numpy().tolist()
+    assert ranks == [[1, 1], [2, 3], [2, 3]]
+
+
+def test_rank_correlations_match_scipy_with_ties():
+    a, b = np.array([1, 2, 2, 4, 5, 3.0]), np.array([2, 1, 4, 3, 6, 6.0])
+    assert spearman(a, b) == approx(stats.spearmanr(a, b).statistic)
+    assert kendall(a, b) == approx(stats.kendalltau(a, b).statistic)
+
+
+def test_p_values_are_exact_for_few_models_and_say_when_not():
+    few = correlation_p_values(np.arange(4.0), np.arange(4.0))
+    assert (few["spearman_p"], few["kendall_p"]) == approx((2 / 24, 2 / 24))
+    many = correlation_p_values(np.arange(12.0), np.arange(12.0))
+    assert (many["spearman_p_exact"], many["kendall_p_exact"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ((0.01, 0.0, 0.02), "holds"),
+        ((0.01, 0.0, 0.03), "leans to hold"),
+        ((0.03, 0.01, 0.04), "leans to fail"),
+        ((0.04, 0.03, 0.05), "fails"),
+        ((0.04, np.nan, np.nan), "undecided"),
+    ],
+)
+def test_verdicts(numbers, expected):
+    assert verdict(*numbers, "≤", 0.02) == expected
+
+
+def test_saturation_from_scores():
+    (report,) = saturation_report({"a": 0.99, "b": 1.01})
+    assert (report["cv"], report["saturated"], report["cv_low"]) == (approx(0.01), True, None)
+    assert not saturation_report({"a": 0.6, "b": 0.9})[0]["saturated"]
+
+
+def test_h_total_by_hand():
+    scores = {
+        "all": {"existence": 1.0, "attribute": 0.5, "relation": 0.25},
+        "two": {"existence": 1.0, "xpope_relation": 0.25},
+        "zero": {"existence": 1.0, "attribute": 0.0},
+    }
+    totals = {row["model"]: row["h_total"] for row in rank_models_by_h_total(scores)}
+    assert totals == approx({"all": 3 / 7, "two": 2 / 5, "zero": 0})
+    weighted = rank_models_by_h_total(scores, {"existence": 3, "relation": 1})
+    assert [row["h_total"] for row in weighted] == approx([1, 4 / 7, 4 / 7])
+    with pytest.raises(InputError, match="existence, attribute, relation"):
+        rank_models_by_h_total(scores, {"colour": 1})
+
+
+def test_comparisons_from_files_have_intervals_and_leave_out_a_short_run(tmp_path, offline):
+    rows = plain_rows()
+    for model, accuracy, n in (("good", 0.95, 160), ("poor", 0.6, 160), ("short", 1, 8)):
+        write_lines(tmp_path / f"{model}_xpope_relation.jsonl", answered(rows[:n], accuracy))
+    ranking = rank_models_by_h_total(tmp_path)
+    assert [row["model"] for row in ranking] == ["good", "poor"]
+    assert ranking[0]["h_total_low"] < ranking[0]["h_total"] < ranking[0]["h_total_high"]
+    assert saturation_report(tmp_path)[0]["pairs_separated"] == 1
+
+
+def test_weights_decide_between_specialists():
+    rows = plain_rows()
+    strong, weak = answered(rows, 0.95), answered(rows, 0.6)
+    answers = pd.concat(
+        [
+            *(table_of("a", strong, "xpope_existence"), table_of("a", weak, "xpope_relation")),
+            *(table_of("b", weak, "xpope_existence"), table_of("b", strong, "xpope_relation")),
+        ]
+    )
+    assert weight_sensitivity(answers, n_boot=5)["share_first"].tolist() == approx(
+        [0.5, 0.5], abs=0.03
+    )
+
+
+def test_probability_scores_match_scikit_learn():
+    rng = np.random.default_rng(0)
+    answers = table_of("m", answered(plain_rows()))
+    is_yes = (answers["label"] == "yes").to_numpy()
+    answers["p_yes"] = (0.3 * is_yes + 0.7 * rng.random(len(answers))).round(1)
+    (found,) = probability_scores(answers, 20).to_dict("records")
+    assert found["auroc"] == approx(roc_auc_score(is_yes, answers["p_yes"]))
+    assert found["brier"] == approx(brier_score_loss(is_yes, answers["p_yes"]))
+    sure = probability_scores(answers.assign(p_yes=0.9), 20)
+    assert sure["ece"].item() == approx(0.4)
+
+
+def test_the_text_only_classifier_finds_a_shortcut_only_where_there_is_one():
+    fair = pd.DataFrame(plain_rows())
+    leaky = fair.assign(label=np.where(fair["question"].str.contains("cat|dog"), "yes", "no"))
+    assert (text_only_predictions(leaky) == leaky["label"]).all()
+    assert (text_only_predictions(fair) == fair["label"]).mean() <= 0.5
+
+
+def test_most_hallucinated():
+    rows = [r | {"raw_answer": "Yes" if "dog" in r["question"] else "No"} for r in plain_rows()]
+    (top,) = most_hallucinated(table_of("m", rows)).to_dict("records")
+    assert (top["object"], top["fpr"], top["n_images"]) == ("big dog", 1, 20)
+
+
+def test_a_shift_in_yes_rate_is_told_from_better_sight():
+    rows, noise = plain_rows(1000), np.random.default_rng(0).normal(size=4000)
+
+    def observer(sight, threshold):
+        says = [
+            sight * (row["label"] == "yes") + n > threshold
+            for row, n in zip(rows, noise, strict=True)
+        ]
+        replies = [
+            row | {"raw_answer": "Yes" if s else "No"} for row, s in zip(rows, says, strict=True)
+        ]
+        return table_of("m", replies)
+
+    baseline = observer(1.5, -0.3)
+    shifted = gain_over_baseline(observer(1.5, 0.75), baseline, "accuracy", 200).iloc[0]
+    sharper = gain_over_baseline(observer(2.5, 0.75), baseline, "accuracy", 200).iloc[0]
+    assert shifted["significant"] and shifted["gain"] > 0 and not shifted["beyond_yes_rate"]
+    assert sharper["significant"] and sharper["beyond_yes_rate"]

@@ -1,0 +1,66 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from bplib.errors import InputError
+from bplib.paper.build import render
+from bplib.paper.init import init_project
+from bplib.paths import shipped_root
+
+ROOT = shipped_root()
+needs_quarto = pytest.mark.skipif(not shutil.which("quarto"), reason="Quarto is not on the PATH")
+
+
+def papermill(*arguments):
+    command = [sys.executable, "-m", "bplib.paper.papermill", ROOT / "notebooks/03_dashb.ipynb"]
+    return subprocess.run([*command, *arguments], capture_output=True, text=True, input="")
+
+
+def test_papermill_fills_in_the_output_and_repeats_itself_byte_for_byte(tmp_path, offline):
+    def files():
+        done = papermill("-p", "n_boot", "20", "-p", "output_dir", tmp_path / "out")
+        assert done.returncode == 0 and done.stderr.count("out of reach") == 1, done.stderr
+        return {p: p.read_bytes() for p in (tmp_path / "out").rglob("*") if p.is_file()}
+
+    first = files()
+    assert tmp_path / "out/notebooks/03_dashb.ipynb" in first
+    assert files() == first
+
+
+def test_a_misspelt_parameter_is_an_error(offline):
+    done = papermill("-p", "metrik", "f1")
+    assert done.returncode == 1 and "Valid values: study" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "executed",
+    sorted(ROOT.glob("results/[pst]*/notebooks/*.ipynb")),
+    ids=lambda p: p.parts[-3] + p.stem,
+)
+def test_committed_copies_are_of_todays_notebooks(executed):
+    def sources(path):
+        cells = json.loads(path.read_text("utf-8"))["cells"]
+        kept = [c for c in cells if "injected-parameters" not in c["metadata"].get("tags", [])]
+        return ["".join(cell["source"]) for cell in kept]
+
+    assert sources(executed) == sources(ROOT / "notebooks" / executed.name), "run ./run paper"
+
+
+@needs_quarto
+def test_the_site_renders_with_every_reference_resolved(tmp_path):
+    init_project(project := tmp_path / "my paper")
+    assert render(project) == []
+    assert (project / "_site/paper/index.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(InputError, match="exists already"):
+        init_project(project)
+
+
+@needs_quarto
+def test_unresolved_references_are_noticed(tmp_path):
+    (tmp_path / "_quarto.yml").write_text("project: {type: website}")
+    (tmp_path / "index.qmd").write_text("See @fig-absent and {{< meta no.such.key >}}.")
+    problems = " ".join(render(tmp_path))
+    assert "unresolved ?@fig-absent" in problems and "unresolved ?meta:no.such.key" in problems

@@ -1,0 +1,100 @@
+import json
+
+import pytest
+
+from bplib.datasets.names import BENCHMARKS
+from bplib.errors import InputError, UnavailableError
+from bplib.paths import embedded
+from bplib.study import load_study
+from tests.made_up import answered, plain_rows, write_lines
+from tests.notebooks import run_notebook
+
+pytestmark = pytest.mark.usefixtures("offline")
+ANALYSES = ["01", "02", "03", "04"]
+
+
+def scene_rows(benchmark):
+    path = embedded(f"results/scenes/predictions/smolvlm_256m_{benchmark}.jsonl")
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def test_auto_falls_back_and_says_why_but_published_never_does():
+    study = load_study("auto")
+    assert study.name == "scenes" and "out of reach" in study.notes[0]
+    with pytest.raises(UnavailableError):
+        load_study("published")
+
+
+def test_own_runs_join_but_a_partial_one_stands_apart(tmp_path):
+    rows = scene_rows("pope_random")
+    for name, part in (("new", rows), ("smolvlm_256m", rows), ("short", rows[:20])):
+        write_lines(tmp_path / f"runs/{name}_pope_random.jsonl", answered(part, seed=name))
+    report = run_notebook("01", tmp_path, predictions_dir=tmp_path / "runs")
+    sizes = {
+        row["model"]: row["n"] for row in report["scores"] if row["benchmark"] == "pope_random"
+    }
+    assert {"new", "smolvlm_256m", "smolvlm_256m_yours"} < sizes.keys()
+    assert set(sizes.values()) == {len(rows)}
+    assert [(row["model"], row["n"]) for row in report["apart"]] == [("short", 20)]
+    assert "new" in report["groups"]["With yours"] and "new" not in report["groups"]["All"]
+    assert report["probabilities"]
+
+
+@pytest.fixture(scope="module")
+def strangers(tmp_path_factory):
+    """Fifty made-up models on other questions than the study's, and one with only one benchmark."""
+    folder = tmp_path_factory.mktemp("strangers")
+    names = ["_$a^{b$ <i>|*@x", *(f"model-{number}" for number in range(49))]
+    for number, name in enumerate(names):
+        for benchmark in BENCHMARKS:
+            rows = answered(plain_rows(8), 0.5 + number / 100, seed=name + benchmark)
+            write_lines(folder / f"{name}_{benchmark}.jsonl", rows)
+    write_lines(folder / "lonely_repope_popular.jsonl", answered(plain_rows(8)))
+    return folder, names
+
+
+@pytest.mark.parametrize("notebook", ANALYSES)
+def test_fifty_unseen_models(tmp_path, strangers, notebook):
+    folder, names = strangers
+    options = {"predictions_dir": folder, "models": ",".join(names), "metric": "accuracy"}
+    report = run_notebook(notebook, tmp_path, **options)
+    assert {row["model"] for row in report["scores"]} == set(names)
+    assert {row["n_models"] for row in report["claims"]} == {50}
+
+
+@pytest.mark.parametrize("notebook", ANALYSES)
+def test_one_model_gets_scores_and_a_note(tmp_path, notebook):
+    report = run_notebook(notebook, tmp_path, models="smolvlm_256m")
+    assert report["scores"] and "no comparisons" in report["notes"][0]
+
+
+@pytest.mark.parametrize("notebook", ANALYSES)
+def test_missing_benchmarks_get_a_note(tmp_path, notebook):
+    for name in "ab":
+        rows = answered(scene_rows("repope_popular"), seed=name)
+        write_lines(tmp_path / f"runs/{name}_repope_popular.jsonl", rows)
+    report = run_notebook(notebook, tmp_path, predictions_dir=tmp_path / "runs", models="a,b")
+    assert any("is missing for a, b" in note for note in report["notes"])
+    assert {row["benchmark"] for row in report["scores"]} <= {"repope_popular"}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "valid"),
+    [
+        ({"study": "coco"}, "auto, published, scenes"),
+        ({"metric": "F-one"}, "f1, accuracy"),
+        ({"models": "nobody"}, "smolvlm_256m"),
+        ({"n_boot": 0}, "from 1 up"),
+        ({"seed": "x"}, "from 0 up"),
+        ({"weights": "1,2"}, "three numbers"),
+    ],
+)
+def test_a_bad_parameter_names_the_valid_values(tmp_path, parameters, valid):
+    with pytest.raises(InputError, match=f"Valid values: .*{valid}"):
+        run_notebook("04", tmp_path, **parameters)
+
+
+def test_two_studies_never_share_a_folder(tmp_path):
+    write_lines(tmp_path / "reports/02_repope.json", [{"study": "published"}])
+    with pytest.raises(InputError, match="another output_dir"):
+        run_notebook("01", tmp_path)

@@ -99,7 +99,7 @@ def load_study(
     if name == "published":
         titles, questions = dict(PUBLISHED_MODELS), _official_questions()
     else:
-        titles = {run.model: run.model for run in own}
+        titles = {model: _scenes_title(model) for model in sorted({run.model for run in own})}
         questions = {run.benchmark: run.table for run in own}
     members = list(titles)
 
@@ -118,6 +118,10 @@ def load_study(
     set_aside = [run for run in runs if run.model not in titles and not models]
     groups = _groups(name, members, chosen, _names("group member", group, chosen))
     return Study(name, compared, apart, set_aside, questions, groups, titles, notes)
+
+
+def _scenes_title(model: str) -> str:
+    return model.upper().replace("SMOLVLM_", "SmolVLM-").replace("_4BIT", " 4-bit")
 
 
 def _files_of(study: str) -> list[Path]:

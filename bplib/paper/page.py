@@ -39,6 +39,8 @@ _HEADINGS = METRIC_TITLES | {
     "ece": "ECE",
 }
 _SCREEN_DPI = 105
+# The first colours stay with the published models, in whichever study a reader meets them.
+_FIRST_LOOK = {"scenes": 7}
 
 
 class Page:
@@ -86,7 +88,9 @@ class Page:
             path.unlink(missing_ok=True)
             return self.say(NOTHING)
         if "looks" in signature(plot).parameters and self.titles:
-            options.setdefault("looks", looks_for(self.titles.values()))
+            options.setdefault(
+                "looks", looks_for(self.titles.values(), _FIRST_LOOK.get(self.study, 0))
+            )
         height = height or 1.0 + 0.24 * max(4, table["model"].nunique() if "model" in table else 8)
         png = draw_png(plot, self._titled(table), f"Study: {self.study}", height, **options)
         with replacing(path) as scratch:

@@ -1,7 +1,7 @@
 """One look for all figures, and one colour and marker for each model."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle
+from itertools import cycle, islice
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -35,8 +35,9 @@ RC: dict[Any, Any] = {
 }
 
 
-def looks_for(names: Iterable[str]) -> dict[str, Look]:
-    return dict(zip(dict.fromkeys(names), zip(cycle(_COLORS), cycle(_MARKERS)), strict=False))
+def looks_for(names: Iterable[str], skip: int = 0) -> dict[str, Look]:
+    looks = islice(zip(cycle(_COLORS), cycle(_MARKERS)), skip, None)
+    return dict(zip(dict.fromkeys(names), looks, strict=False))
 
 
 def group_looks(names: Iterable[str]) -> dict[str, Look]:

@@ -42,9 +42,8 @@ def intersection(a: Box, b: Box) -> float:
 
 def same_thing(a: Box, b: Box) -> bool:
     """Whether the boxes overlap as two annotators' boxes around one thing do."""
-    # Asked a hundred million times of Visual Genome, mostly about boxes that are apart.
-    if a.right <= b.left or b.right <= a.left or a.bottom <= b.top or b.bottom <= a.top:
-        return False
+    if a is b:
+        return True
     shared = intersection(a, b)
     return shared > 0 and shared >= _SAME_THING_IOU * (a.area + b.area - shared)
 

@@ -1,8 +1,10 @@
 """Which things in an image can be called "the X", and everything that is said about each."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from bplib.datasets.xpope.boxes import Box, same_thing
 from bplib.datasets.xpope.coco import CocoImage
@@ -16,13 +18,16 @@ _VISIBLE_SHARE_AT_FRAME = 0.04
 _FRAME = 0.01
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Referent:
     """A thing that its name picks out. `box` is in the coordinates of the Visual Genome image."""
 
     name: str
     object_id: Id
     box: Box
+
+
+Boxed = TypeVar("Boxed", Mention, Referent)
 
 
 def visible(box: Box, image_size: tuple[float, float] | None) -> bool:
@@ -32,6 +37,23 @@ def visible(box: Box, image_size: tuple[float, float] | None) -> bool:
     across, down = min(box.left, width - box.right), min(box.top, height - box.bottom)
     at_frame = across < _FRAME * width or down < _FRAME * height
     return box.area >= (_VISIBLE_SHARE_AT_FRAME if at_frame else _VISIBLE_SHARE) * width * height
+
+
+def coinciding(thing: Mention | Referent, others: Iterable[Boxed]) -> list[Boxed]:
+    """Those that may be the same thing, by their id or their box."""
+    object_id, box = thing.object_id, thing.box
+    x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
+    # Of two such boxes each holds the other's centre, which is far quicker to check.
+    return [
+        other
+        for other in others
+        if other.object_id == object_id
+        or (
+            (around := other.box).left <= x <= around.right
+            and around.top <= y <= around.bottom
+            and same_thing(box, around)
+        )
+    ]
 
 
 class Referents:
@@ -65,11 +87,7 @@ class Referents:
 
     def mentions_of(self, referent: Referent) -> list[Mention]:
         """Every box that may be about this thing, whatever its annotator called it."""
-        return [
-            mention
-            for mention in self._image.mentions
-            if mention.object_id == referent.object_id or same_thing(mention.box, referent.box)
-        ]
+        return coinciding(referent, self._image.mentions)
 
     def _coco_referent(self, mention: Mention, name: Name, coco: CocoImage) -> Referent | str:
         reason = "not a COCO class of this image"

@@ -2,16 +2,16 @@
 
 import marshal
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
 from bplib.datasets.xpope import wording
 from bplib.datasets.xpope.balance import Claim, Evidence
-from bplib.datasets.xpope.boxes import Box, same_thing
+from bplib.datasets.xpope.boxes import Box
 from bplib.datasets.xpope.layouts import DIRECTIONS, LAYOUTS
-from bplib.datasets.xpope.referents import Referent, Referents, drop
+from bplib.datasets.xpope.referents import Referent, Referents, coinciding, drop
 from bplib.datasets.xpope.visual_genome import GenomeImage, Id, Mention
 from bplib.datasets.xpope.vocabulary import PREDICATES, read_name, read_predicate
 
@@ -44,11 +44,10 @@ class Relations:
         resolved = {mention: referents.resolve(mention) for mention in image.mentions}
         things = {thing.name: thing for thing in resolved.values() if isinstance(thing, Referent)}
         graph = _Graph(file_name, image.image_id, things, [])
-        names_at = cache(partial(_names_at, things=things))
         stated: dict[tuple[str, str, str], _Link] = {}
         for relationship_id, subject, words, other in image.relationships:
             predicate = read_predicate(words)
-            ends = product(names_at(subject), names_at(other))
+            ends = product(_names_at(subject, things), _names_at(other, things))
             graph.links.extend(_Link(a, predicate, b, relationship_id) for a, b in ends if a or b)
             if not predicate:
                 self.dropped["predicate is not in the vocabulary"] += 1
@@ -101,14 +100,9 @@ def _unpack(packed: bytes, *names: str) -> _Graph:
     )
 
 
-def _names_at(mention: Mention, things: dict[str, Referent]) -> list[str | None]:
+def _names_at(mention: Mention, things: dict[str, Referent]) -> Sequence[str | None]:
     """Every referent that a relationship's end may mean, whatever it is called there."""
-    names: list[str | None] = [
-        name
-        for name, thing in things.items()
-        if thing.object_id == mention.object_id or same_thing(thing.box, mention.box)
-    ]
-    return names or [None]
+    return [thing.name for thing in coinciding(mention, things.values())] or [None]
 
 
 def _one_thing(a: Referent, b: Referent) -> bool:

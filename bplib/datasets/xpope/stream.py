@@ -49,9 +49,11 @@ def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T])
 
 
 def identifier(value: Any) -> int | str:
-    if type(value) not in (int, str):
-        raise ValueError(f"an id must be a whole number or text, not {value!r:.40}")
-    return value
+    if type(value) in (int, str):
+        return value
+    if type(value) is float and value.is_integer():  # as pandas exports them
+        return int(value)
+    raise ValueError(f"an id must be a whole number or text, not {value!r:.40}")
 
 
 def text(value: Any) -> str:
@@ -65,7 +67,7 @@ def corners(values: Any) -> tuple[float, float, float, float]:
     try:
         x, y, width, height = values
         if math.isfinite(x + y + width + height):
-            return x, y, x + max(width, 0), y + max(height, 0)
+            return x, y, (x + width if width > 0 else x), (y + height if height > 0 else y)
     except (TypeError, ValueError):
         pass
     raise ValueError(f"a box must be four numbers, not {values!r:.60}")

@@ -18,13 +18,14 @@ Id = int | str
 T = TypeVar("T")
 
 
-class Mention(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Mention:
     """One annotator's box. A thing often has several, under several names."""
 
     object_id: Id
     names: tuple[str, ...]
     box: Box
-    attributes: tuple[str, ...]
+    attributes: list[str]
 
 
 class Relationship(NamedTuple):
@@ -99,17 +100,27 @@ def read_images(
             ]
             for chunks in packed.values()
         )
-        ends = (end for _, subject, _, other in related for end in (subject, other))
-        mentions = {
-            row: Mention(row[0], row[1], Box._make(row[2]), row[3])
-            for row in dict.fromkeys((*objects, *described, *ends))
-        }
-        yield GenomeImage(
-            image_id,
-            data.get(image_id) or ImageData(f"{image_id}.jpg"),
-            list(mentions.values()),
-            [Relationship(id_, mentions[a], says, mentions[b]) for id_, a, says, b in related],
-        )
+        about = data.get(image_id) or ImageData(f"{image_id}.jpg")
+        yield GenomeImage(image_id, about, *_join(objects + described, related))
+
+
+def _join(rows: list[tuple], related: list[tuple]) -> tuple[list[Mention], list[Relationship]]:
+    """The files repeat an object; it becomes one mention with all its attributes."""
+    mentions: dict[tuple, Mention] = {}
+
+    def merge(row: tuple) -> Mention:
+        key, attributes = row
+        if not (mention := mentions.get(key)):
+            mention = mentions[key] = Mention(key[0], key[1], Box(*key[2]), [])
+        for words in attributes:
+            if words not in mention.attributes:
+                mention.attributes.append(words)
+        return mention
+
+    for row in rows:
+        merge(row)
+    relationships = [Relationship(id_, merge(a), says, merge(b)) for id_, a, says, b in related]
+    return list(mentions.values()), relationships
 
 
 def _pack(
@@ -148,12 +159,10 @@ def _either(entry: dict[str, Any], usual: str, other: str) -> Any:
 
 
 def _mention(entry: dict[str, Any]) -> tuple:
-    return (
-        stream.identifier(_either(entry, "object_id", "id")),
-        _texts(_either(entry, "names", "name")),
-        stream.corners((entry["x"], entry["y"], entry["w"], entry["h"])),
-        _texts(entry["attributes"]) if entry.get("attributes") else (),
-    )
+    object_id = stream.identifier(_either(entry, "object_id", "id"))
+    box = stream.corners((entry["x"], entry["y"], entry["w"], entry["h"]))
+    attributes = _texts(entry["attributes"]) if entry.get("attributes") else ()
+    return (object_id, _texts(_either(entry, "names", "name")), box), attributes
 
 
 def _relationship(entry: dict[str, Any]) -> tuple:

@@ -25,7 +25,7 @@ def _load(name: str) -> dict[str, Any]:
 
 
 def _mates(groups: Iterable[Collection[str]]) -> dict[str, set[str]]:
-    mates = defaultdict(set)
+    mates: dict[str, set[str]] = defaultdict(set)
     for group in groups:
         for word in group:
             mates[word].update(group)

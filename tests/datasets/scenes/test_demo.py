@@ -1,13 +1,17 @@
-import pytest
 from typer.testing import CliRunner
 
 from bplib.cli import app
-from bplib.errors import BplibError
+from bplib.datasets.benchmarks import read_questions
+from bplib.predictions.native import read_predictions
+from tests.models.support import checkpoint
+
+__all__ = ["checkpoint"]
 
 
-def test_a_bad_number_of_scenes_is_refused_before_anything_is_written(tmp_path):
-    with pytest.raises(BplibError, match="number of scenes"):
-        CliRunner().invoke(
-            app, ["demo", "--scenes", "1", "--output-dir", str(tmp_path)], catch_exceptions=False
-        )
-    assert list(tmp_path.iterdir()) == []
+def test_the_demo_draws_asks_and_scores(checkpoint, tmp_path):
+    options = [f"--model={checkpoint()}", "--scenes=2", "--seed=3", f"--output-dir={tmp_path}"]
+    result = CliRunner().invoke(app, ["demo", *options], catch_exceptions=False)
+    (answers,) = (tmp_path / "predictions").glob("*_repope_random.jsonl")
+    asked = [prediction.question for prediction in read_predictions(answers)]
+    assert asked == read_questions(tmp_path / "repope_random.jsonl")
+    assert "RePOPE random" in result.stdout

@@ -2,7 +2,7 @@
 
     ./run python -m tests.datasets.xpope.full_size FOLDER [N_IMAGES]
 
-The files (1.5 GB) are written to FOLDER once and reused. Counts per image are the real set's:
+The files (1.7 GB) are written to FOLDER once and reused. Counts per image are the real set's:
 35 objects, 26 attributes and 21 relationships, with a long tail of rare words.
 """
 
@@ -77,7 +77,8 @@ def measure(title, *arguments):
     if status:
         sys.exit(f"{title} failed")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{title}: {time.perf_counter() - start:.0f} s, peak {peak / 1e9:.2f} GB", flush=True)
+    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    print(f"{title}: {wall:.0f} s, {cpu:.0f} s of CPU, peak {peak / 1e9:.2f} GB", flush=True)
 
 
 def main(folder, n_images=108_077):
@@ -87,8 +88,8 @@ def main(folder, n_images=108_077):
     print(f"{sum(path.stat().st_size for path in genome.iterdir()) / 1e9:.2f} GB of JSON")
     options = ("--vg-dir", genome, "--output-dir", Path(folder) / "splits")
     measure("bplib build-xpope", "-m", "bplib", "build-xpope", *options)
-    load = "import json, sys; kept = [json.load(open(path)) for path in sys.argv[1:]]"
-    measure("json.load alone", "-c", load, *genome.iterdir())
+    load = "import json, sys; json.load(open(sys.argv[1]))"
+    measure("json.load of relationships.json", "-c", load, genome / "relationships.json")
 
 
 if __name__ == "__main__":

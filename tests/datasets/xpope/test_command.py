@@ -104,6 +104,7 @@ def test_zips_spellings_and_order_make_no_difference(folder):
             relationship["subject"]["name"] = relationship["subject"].pop("names")[0]
 
     edit(folder / "relationships.json", older_release)
+    first("images", id=0.0)(folder / "coco.json")
     for name in GENOME_FILES:
         with zipfile.ZipFile(folder / f"{name}.json.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(f"{name}.json", "\ufeff" + (folder / f"{name}.json").read_text())

@@ -1,16 +1,11 @@
 """`bplib infer`"""
 
-import gc
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from bplib.errors import BplibError, InputError
-
-log = logging.getLogger(__name__)
 app = typer.Typer()
 
 
@@ -61,46 +56,25 @@ def infer(
     ] = None,
 ) -> None:
     """Run a model on benchmarks and write its predictions. Run it again to resume."""
-    from bplib.inference import load_benchmarks, run_inference
-    from bplib.inference.benchmarks import select_rows
-    from bplib.inference.prompts import template_of
-    from bplib.models import STUDY_MODELS, get_model
-    from bplib.paths import results_dir
+    from bplib.inference import load_benchmarks, run_by_name
 
-    if model == "all" and (name or adapter or endpoint):
-        raise InputError("--name, --adapter and --endpoint belong to one model, not to all.")
-    template_of(prompt)
-    benchmarks = load_benchmarks([*benchmark, *(more_benchmarks or [])], image_dir)
-    # Before torch is even imported, which takes seconds.
-    benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
-
-    def run(source: str) -> None:
-        chosen = get_model(
-            source,
-            name=name,
-            adapter=adapter,
-            endpoint=endpoint,
-            engine=engine,
-            device=device,
-            dtype=dtype,
-            load_in_4bit=load_in_4bit,
-            tiling=tiling,
-            max_image_size=max_image_size,
-            max_new_tokens=max_new_tokens,
-            batch_size=batch_size,
-        )
-        folder = output_dir or results_dir() / "predictions"
-        run_inference(chosen, benchmarks, folder, prompt=prompt, blind=blind)
-
-    if model != "all":
-        return run(model)
-    failed = []
-    for source in STUDY_MODELS:
-        try:
-            run(source)
-        except BplibError as error:  # A gated model must not cost the other five their night.
-            log.error("%s: %s", source, error)
-            failed.append(source)
-        gc.collect()  # Frees its weights before the next model's load.
-    if failed:
-        raise BplibError(f"These models did not finish: {', '.join(failed)}.")
+    run_by_name(
+        model,
+        load_benchmarks([*benchmark, *(more_benchmarks or [])], image_dir),
+        output_dir,
+        prompt=prompt,
+        blind=blind,
+        limit=limit,
+        skip_missing=skip_missing,
+        name=name,
+        adapter=adapter,
+        endpoint=endpoint,
+        engine=engine,
+        device=device,
+        dtype=dtype,
+        load_in_4bit=load_in_4bit,
+        tiling=tiling,
+        max_image_size=max_image_size,
+        max_new_tokens=max_new_tokens,
+        batch_size=batch_size,
+    )

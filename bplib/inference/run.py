@@ -48,7 +48,9 @@ def run_inference(
     for look in plan.looks:
         for query in look.queries:
             model.check(query.prompt)
-    store = AnswerStore(output_dir, provenance)
+    # Without a revision, as at an endpoint, only the name can tell new weights from old ones.
+    identity = provenance if provenance["revision"] else provenance | {"name": model.name}
+    store = AnswerStore(output_dir, identity)
     # Batches are cut before anything is dropped, so a resumed run rounds like an unbroken one.
     batches = unanswered(shard.of(batches_of(plan.looks, model.batch_size)), store.read())
 

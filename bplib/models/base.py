@@ -45,7 +45,10 @@ class Model(Protocol):
     name: str
     # Images are taken together until they have this many questions.
     batch_size: int
-    engine: str
+
+    @property
+    def engine(self) -> str:
+        """shared, plain, or deduplicated: a call for each distinct question."""
 
     @property
     def provenance(self) -> dict[str, Any]:

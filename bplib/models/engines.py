@@ -9,7 +9,8 @@ from PIL.Image import Image
 
 from bplib.models.base import Answer, Query, View
 from bplib.models.checkpoint import is_out_of_memory
-from bplib.models.tree import Forest
+from bplib.models.reply import Reply
+from bplib.models.tree import Branch, Forest
 from bplib.models.vision import EncodedImage
 
 if TYPE_CHECKING:
@@ -102,18 +103,37 @@ def _from_trees(
 
     forest = Forest(model.network, images, bidirectional_prompt=separate)
     replies = [model.start_reply(query) for _, query in batch]
-    # For each open reply: its row, and the branches whose next tokens the coming pass gives.
     growing = [
-        (reply, row, [forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt))])
+        (reply, row, forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt)))
         for reply, row in zip(replies, rows, strict=True)
     ]
     while growing:
-        logits = forest.run([(row, branch) for _, row, branches in growing for branch in branches])
-        scores = logits.cpu().split([len(branches) for _, _, branches in growing])
+        ahead = [_with_guesses(forest, row, branch, reply) for reply, row, branch in growing]
+        wanted = [
+            (row, branch)
+            for (_, row, _), branches in zip(growing, ahead, strict=True)
+            for branch in branches.values()
+        ]
+        logits = dict(zip(wanted, forest.run(wanted).cpu(), strict=True))
         still_open = []
-        for (reply, row, branches), of_reply in zip(growing, scores, strict=True):
-            branch = branches[reply.follow(of_reply)]
+        for (reply, row, branch), branches in zip(growing, ahead, strict=True):
+            start = len(reply.tokens)
+            # Follow the guesses for as long as they are what the model chose.
+            while not reply.finished and (chosen := tuple(reply.tokens[start:])) in branches:
+                branch = branches[chosen]
+                reply.extend(logits[row, branch])
             if not reply.finished:
-                still_open.append((reply, row, forest.grow_each(row, branch, reply.next_input())))
+                still_open.append((reply, row, forest.grow(row, branch, reply.tokens[-1:])))
         growing = still_open
     return {reply.query.key: reply.answer() for reply in replies}
+
+
+def _with_guesses(
+    forest: Forest, row: int, branch: Branch, reply: Reply
+) -> dict[tuple[int, ...], Branch]:
+    """The branch and its guessed continuations, by the tokens that each adds."""
+    return {(): branch} | {
+        tuple(guess[:end]): forest.grow(row, branch, guess[:end])
+        for guess in reply.guesses()
+        for end in range(1, len(guess) + 1)
+    }

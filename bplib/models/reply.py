@@ -18,7 +18,6 @@ class Reply:
         self.finished = False
         self._formatter, self._end_tokens, self._limit = formatter, end_tokens, limit
         self._steps: list[Step] = []
-        self._guess: list[int] = []
 
     def extend(self, logits: torch.Tensor) -> None:
         """Take the likeliest token of `logits`, shaped [vocabulary]."""
@@ -37,36 +36,31 @@ class Reply:
         text = self._formatter.decode(self.tokens)
         self.finished = len(self.tokens) >= self._limit or is_settled(text, self.query)
 
-    def next_input(self) -> list[int]:
-        """The last token, then a guess at the ones after it, which the same pass can check."""
-        self._guess = self.guess()[: min(_LONGEST_GUESS, self._limit - len(self.tokens) - 1)]
-        return [self.tokens[-1], *self._guess]
-
-    def follow(self, logits: torch.Tensor) -> int:
-        """Extend by the logits after each input token, while the guess is what the model chose.
-
-        Returns the index of the last input token that belongs to the reply.
-        """
-        for index, scores in enumerate(logits):
-            self.extend(scores)
-            if self.finished or self._guess[index : index + 1] != self.tokens[-1:]:
-                break
-        return index
-
-    def guess(self) -> list[int]:
-        """Long replies tend to restate the question: "Yes, there is a dog in the image."
+    def guesses(self) -> list[list[int]]:
+        """Likely continuations, which the coming pass can check along the way.
 
         A wrong guess costs a few tokens of work, and never changes the reply.
         """
-        words = self.query.question.partition("?")[0].split()
-        if self.query.options or len(self.tokens) < 2 or len(words) < 3:
+        if self.query.options:
             return []
-        statement = self._formatter.encode(
-            f", {words[1]} {words[0].lower()} {' '.join(words[2:])}."
-        )
-        return (
-            statement[statement.index(last) + 1 :] if (last := self.tokens[-1]) in statement else []
-        )
+        if not self.tokens:
+            return [[token] for token in self._formatter.usual_verdicts]
+        return [self._rest_of_restatement()[:_LONGEST_GUESS]] if len(self.tokens) > 1 else []
+
+    def _rest_of_restatement(self) -> list[int]:
+        """Long replies tend to restate the question: "No, there is no dog in the image." """
+        words = self.query.question.partition("?")[0].split()
+        if len(words) < 3:
+            return []
+        verb, subject, *rest = words
+        if rest[0] in ("a", "an") and self._steps[0].token.strip().lower() == "no":
+            rest[0] = "no"
+        statement = self._formatter.encode(f", {subject} {verb.lower()} {' '.join(rest)}.")
+        # The token before the last too, in case the model slipped in a word of its own.
+        for token in reversed(self.tokens[-2:]):
+            if token in statement:
+                return statement[statement.index(token) + 1 :]
+        return []
 
     def answer(self) -> Answer:
         text = self._formatter.decode(self.tokens).strip()

@@ -83,6 +83,12 @@ class Formatter:
             self._choice_tokens[choice] = sorted(found)
         return self._choice_tokens[choice]
 
+    @cached_property
+    def usual_verdicts(self) -> list[int]:
+        """The likeliest first tokens of a yes or a no in this chat format."""
+        space = "" if (self.render("?") + self.family.prompt_end)[-1].isspace() else " "
+        return [self.encode(space + word)[-1] for word in ("Yes", "No")]
+
     @property
     def _image(self) -> str:
         return str(getattr(self.processor, "image_token", ""))

@@ -63,9 +63,7 @@ class AnswerLoss(torch.nn.Module):
         for row, example in zip(map(list(distinct).index, keys), examples, strict=True):
             branch = forest.grow_prompt(row, model.formatter.tokens_after_image(example.prompt))
             answer = answer_tokens(model, example.prompt, example.answer)
-            wanted += [
-                (row, each) for each in [branch, *forest.grow_each(row, branch, answer[:-1])]
-            ]
+            wanted += [(row, forest.grow(row, branch, answer[:n])) for n in range(len(answer))]
             targets += answer
         logits = forest.run(wanted).float()
         labels = torch.tensor(targets, device=logits.device)

@@ -50,11 +50,6 @@ class Forest:
             branch = new.setdefault((branch, token), (*branch, start + len(new)))
         return branch
 
-    def grow_each(self, row: int, branch: Branch, tokens: Sequence[int]) -> list[Branch]:
-        """Like `grow`, with the branch that ends at each of the tokens."""
-        whole = self.grow(row, branch, tokens)
-        return [whole[: end + 1] for end in range(len(branch), len(whole))]
-
     def run(self, wanted: Sequence[tuple[int, Branch]]) -> torch.Tensor:
         """The logits [wanted, vocabulary] that follow each (row, branch) just grown."""
         decoder = self._network.get_decoder()

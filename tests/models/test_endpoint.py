@@ -37,6 +37,13 @@ def test_log_probabilities_become_p_yes(benchmark, tmp_path):
     assert not any(KEY in p.read_text() for p in (tmp_path / "out").rglob("*") if p.is_file())
 
 
+def test_a_new_name_stands_for_new_weights(benchmark, tmp_path):
+    with fake_server(lambda _: completion("No")) as (url, requests):
+        for name in ("old", "old", "new"):
+            predict(get_model("m", endpoint=url, name=name), benchmark, tmp_path)
+    assert len(requests) == 2 * 7
+
+
 def test_requests_are_concurrent(benchmark, tmp_path):
     all_at_once = threading.Barrier(7, timeout=600)
     with fake_server(lambda _: (all_at_once.wait(), completion("No"))[1]) as (url, _):

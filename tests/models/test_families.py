@@ -45,14 +45,14 @@ def test_guessing_ahead_saves_passes_and_changes_nothing(
         return answer(reply)
 
     def two_right_then_wrong(reply):
-        return [*replies[reply.query.key][len(reply.tokens) :][:2], 20, 21]
+        return [[22, 23], [*replies[reply.query.key][len(reply.tokens) :][:2], 20, 21]]
 
     model = tiny_model(family, max_new_tokens=8)
     passes = count_calls(model.network.get_decoder())
     monkeypatch.setattr(Reply, "answer", remember)
     expected = predict(model, benchmark, tmp_path / "unguessed")
     without = len(passes)
-    monkeypatch.setattr(Reply, "guess", two_right_then_wrong)
+    monkeypatch.setattr(Reply, "guesses", two_right_then_wrong)
     assert_same(predict(model, benchmark, tmp_path / "guessed"), expected)
     assert len(passes) - without <= without * 0.6
 

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 from bplib import get_model
 from bplib.inference import Benchmark
 from bplib.records import Question
-from tests.models.support import assert_same, predict
+from tests.models.support import assert_same, predict, probabilities
 
 EXPECTED = {0: "yes", 1: "no", 2: "B"}
 
@@ -38,8 +38,8 @@ def test_both_engines_give_the_right_answers(smolvlm, disc, tmp_path):
     shared = predict(smolvlm, replace(disc, questions=disc.questions[::-1]), tmp_path)
     assert_same(shared, reference, 1e-3)
     assert {key: row.answer for key, row in shared.items()} == EXPECTED
-    assert shared[0].p_yes > 0.5 > shared[1].p_yes
-    assert shared[2].p_options["B"] > 0.5
+    # A library upgrade that changes the model's arithmetic shows here.
+    assert probabilities(shared) == pytest.approx([0.971, 0, 0, 1], abs=5e-3)
 
 
 @pytest.fixture

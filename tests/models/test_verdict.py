@@ -67,11 +67,22 @@ def test_a_reply_runs_until_it_is_settled_ended_or_too_long(tiny_model, pieces, 
     assert reply.answer().text == text
 
 
-def test_the_guess_restates_the_question(tiny_model):
-    model = tiny_model()
-    reply = model.start_reply(DOG)
-    reply.tokens = model.formatter.encode("Yes,")
-    assert model.formatter.decode(reply.guess()) == " there is a dog in the image."
+@pytest.mark.parametrize(
+    ("so_far", "guessed"),
+    [
+        ("", ["Yes", "No"]),
+        ("Yes", []),
+        ("Yes,", [" there is a dog in the image."]),
+        ("No,", [" there is no dog in the image."]),
+        ("No, there is no dog here", [" in the image."]),
+    ],
+)
+def test_guesses_restate_the_question(tiny_model, so_far, guessed):
+    model = tiny_model(max_new_tokens=32)
+    reply, vocabulary = model.start_reply(DOG), torch.eye(len(model.formatter.tokenizer))
+    for token in model.formatter.encode(so_far):
+        reply.extend(vocabulary[token])
+    assert list(map(model.formatter.decode, reply.guesses())) == guessed
 
 
 def test_logits_that_are_not_numbers_are_an_error(tiny_model):

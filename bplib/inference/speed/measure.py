@@ -21,12 +21,11 @@ from bplib.inference import Benchmark, load_benchmarks, run_inference
 from bplib.inference.benchmarks import select_rows
 from bplib.inference.prompts import build_prompt
 from bplib.inference.sharding import Shard
+from bplib.inference.toolkit import FORMAT_VERSION
 from bplib.models import get_model
 from bplib.models.local import LocalModel
 from bplib.predictions.native import read_predictions
 from bplib.records import Prediction
-
-FORMAT_VERSION = 1
 
 
 def measure_speed(

@@ -175,7 +175,8 @@ def _workbook_rows(path: Path, content: bytes, known: frozenset[str]) -> Iterato
             raise InputError(f"{path}: the sheets {list(tables)} all hold tables; keep one")
         if not tables:
             raise _no_header(path, "")
-        yield from _under_header(path, *tables.values(), ragged=True)
+        (records,) = tables.values()
+        yield from _under_header(path, records, ragged=True)
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise

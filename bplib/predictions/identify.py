@@ -132,14 +132,16 @@ def _official(
             raise error
     if family == "dashb":
         return join(responses, official_editions(["dashb"]))
-    for splits in dict.fromkeys([(split,) if split else splits_in(stem_of(source.path)), ()]):
-        names = [name for name in POPE + REPOPE if not splits or name.partition("_")[2] in splits]
+    # A split named in the rows is binding. One in the file's name is only the first guess.
+    splits = (split,) if split else splits_in(stem_of(source.path))
+    if splits:
+        names = [name for name in POPE + REPOPE if name.partition("_")[2] in splits]
         try:
             return join(responses, official_editions(names))
         except MismatchError:
-            if split or not splits:
+            if split:
                 raise
-    raise AssertionError("the last attempt returns or raises")
+    return join(responses, official_editions(POPE + REPOPE))
 
 
 def _run_of(joined: Joined, source: Source) -> Run:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -44,11 +44,9 @@ def load_runs(
     if (first := next(rows, None)) is None:
         raise InputError(f"{path}: the file has no rows")
     everything = chain([first], rows)
-    if (
-        not chosen
-        and {"raw_answer", "question_id", "label"} <= first[1].keys()
-        and "model" not in first[1]
-    ) or (not chosen and read_manifest(path)):
+    fields = first[1].keys()
+    looks_native = {"raw_answer", "question_id", "label"} <= fields and "model" not in fields
+    if not chosen and (looks_native or read_manifest(path)):
         runs = _native_runs(path, everything, demanded)
     else:
         runs = _foreign_runs(path, first, everything, chosen, demanded)
@@ -119,8 +117,8 @@ def _foreign_runs(
     else:
         (roles,) = convert_rows(path, [first], partial(home_made.find_roles, chosen=chosen))
         read = partial(home_made.read, roles=roles)
-    places = []
-    responses = convert_rows(path, (places.append(row[0]) or row for row in rows), read)
+    places: list[str] = []
+    responses = convert_rows(path, _noting_places(rows, places), read)
     _settle_labels(path, responses, places)
     if cut := sum(len(response.text) == _LONGEST_XLSX_CELL for response in responses):
         log.warning("%s: %d responses were cut off at a spreadsheet cell's length.", path, cut)
@@ -134,6 +132,12 @@ def _foreign_runs(
         for name, own in by_model.items()
         for run in identify(own, Source(path, name, named, demanded))
     ]
+
+
+def _noting_places(rows: Iterable[Row], places: list[str]) -> Iterator[Row]:
+    for row in rows:
+        places.append(row[0])
+        yield row
 
 
 def _settle_labels(path: Path, responses: list[Response], places: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -57,7 +58,7 @@ def show_scores(card: Card, subject: Subject, n_boot: int, seed: int) -> None:
         card.say(f"Edition: {'; '.join(editions)}.")
 
 
-def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boot: int) -> None:
+def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boot: Any) -> None:
     card.heading("Among other models")
     card.say(*study.notes, f"The comparison is with {study.description}.", *subject.notes)
     if subject.lineup.empty:
@@ -99,7 +100,7 @@ def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boo
         card.say(caveat)
 
 
-def show_relabelling(card: Card, subject: Subject, metric: str, **boot: int) -> None:
+def show_relabelling(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
     steps = list(zip(POPE, RESCORED, strict=True))
     changes = card.keep("relabelling", score_changes(subject.own, steps, metric, **boot))
     have = set(subject.own["benchmark"])
@@ -127,7 +128,7 @@ def show_relabelling(card: Card, subject: Subject, metric: str, **boot: int) -> 
     )
 
 
-def show_bias(card: Card, subject: Subject, **boot: int) -> None:
+def show_bias(card: Card, subject: Subject, **boot: Any) -> None:
     paired = subject.lineup if len(subject.lineup) else subject.own[subject.own["options"].isna()]
     if paired.empty:
         return
@@ -145,7 +146,7 @@ def show_bias(card: Card, subject: Subject, **boot: int) -> None:
     card.table(mine, "benchmark", "yes_bias", "d_prime", "tpr", "tnr")
 
 
-def show_objects(card: Card, subject: Subject, **boot: int) -> None:
+def show_objects(card: Card, subject: Subject, **boot: Any) -> None:
     for name, title, benchmarks in (
         ("pope", "RePOPE", RESCORED),
         ("pope", "POPE", () if subject.own["benchmark"].isin(RESCORED).any() else POPE),
@@ -159,7 +160,7 @@ def show_objects(card: Card, subject: Subject, **boot: int) -> None:
             card.plot(f"objects_{name}", plot_hallucinated, objects, 1 + 0.18 * len(objects))
 
 
-def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: int) -> None:
+def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
     def best_available(benchmarks: Sequence[str]) -> pd.DataFrame:
         paired = _on(subject.lineup, benchmarks)
         return paired if len(paired) else _on(subject.own, benchmarks)
@@ -182,7 +183,7 @@ def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: int
         card.missing("H_total on all three dimensions", _INFER + " ".join(lacking))
 
 
-def show_calibration(card: Card, subject: Subject, **boot: int) -> None:
+def show_calibration(card: Card, subject: Subject, **boot: Any) -> None:
     known = subject.own[subject.own["p_yes"].notna()]
     if known.empty:
         return card.missing("Calibration, which needs P(yes)", _INFER + " ".join(POPE))
@@ -191,7 +192,7 @@ def show_calibration(card: Card, subject: Subject, **boot: int) -> None:
     show_probabilities(card, _on(known, known["benchmark"].unique()[:3]), **boot)
 
 
-def show_gain(card: Card, subject: Subject, metric: str, **boot: int) -> None:
+def show_gain(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
     if subject.baseline is None:
         return
     card.heading("Against the baseline")

@@ -20,12 +20,11 @@ class Family:
     cross_attention: bool = False
 
 
-_IDEFICS3 = Family(one_tile={"do_image_splitting": False})
 _QWEN = Family(tile_edge=448)
 
 # By the `model_type` of the checkpoint's configuration.
 FAMILIES = {
-    "idefics3": _IDEFICS3,
+    "idefics3": Family(one_tile={"do_image_splitting": False}),
     "internvl": Family(one_tile={"crop_to_patches": False}),
     "llava": Family(),
     "llava_onevision": Family(tile_edge=384),
@@ -35,5 +34,4 @@ FAMILIES = {
     ),
     "qwen2_5_vl": _QWEN,
     "qwen2_vl": _QWEN,
-    "smolvlm": _IDEFICS3,
 }

@@ -18,6 +18,8 @@ from bplib.models.vision import CROSS_MASKS, EncodedImage
 # A path from the root: the columns, in its row of the batch, of its tokens after the image.
 Branch = tuple[int, ...]
 
+_SOFT_CAPS_LOGITS: dict[type, bool] = {}
+
 
 class Forest:
     """A batch with one tree in each row. `grow` adds tokens, and `run` computes the new ones."""
@@ -73,7 +75,7 @@ class Forest:
         columns = [branch[-1] - self._columns_done for _, branch in wanted]
         self._columns_done += width
         self._new = [{} for _ in rows]
-        return self._network.get_output_embeddings()(hidden[[row for row, _ in wanted], columns])
+        return _logits(self._network, hidden[[row for row, _ in wanted], columns])
 
     def _embeddings(self, row: int) -> torch.Tensor:
         table = self._network.get_input_embeddings()
@@ -127,3 +129,20 @@ class Forest:
             name = "cross_attention_states"
             arguments[name] = torch.cat([image.cross[name] for image in self._images])
         return {name: tensor.to(device) for name, tensor in arguments.items()}
+
+
+def _logits(network: Any, hidden: torch.Tensor) -> torch.Tensor:
+    logits = network.get_output_embeddings()(hidden)
+    cap = getattr(network.config.get_text_config(), "final_logit_softcapping", None)
+    return cap * torch.tanh(logits / cap) if cap and _soft_caps_logits(network) else logits
+
+
+@torch.no_grad()
+def _soft_caps_logits(network: Any) -> bool:
+    """PaliGemma ignores its configuration's cap in some transformers versions, so try it."""
+    if type(network) not in _SOFT_CAPS_LOGITS:
+        head, token = network.get_output_embeddings(), torch.ones(1, 1).long().to(network.device)
+        with head.register_forward_hook(lambda _module, _input, logits: logits * 0 + 1024):
+            largest = network(input_ids=token, use_cache=False).logits.max()
+        _SOFT_CAPS_LOGITS[type(network)] = bool(largest < 1024)
+    return _SOFT_CAPS_LOGITS[type(network)]

@@ -16,6 +16,7 @@ metadata-files:
   - results/published/numbers/02_repope.yml
   - results/published/numbers/03_dashb.yml
   - results/published/numbers/04_xpope.yml
+  - results/scenes/numbers/03_dashb.yml
   - results/scenes/numbers/04_xpope.yml
   - results/scenes/numbers/06_contamination.yml
 

@@ -93,7 +93,9 @@ def show_headline(page: Page, claims: pd.DataFrame, metric: str) -> None:
 def show_probabilities(page: Page, answers: pd.DataFrame, n_boot: int, seed: int) -> None:
     scores = page.keep("probabilities", probability_scores(answers, n_boot, seed))
     if scores.empty:
-        page.say("None of these runs kept P(yes), so there is no AUROC or calibration to show.")
+        page.say(
+            "None of the compared runs kept P(yes), so there is no AUROC or calibration to show."
+        )
         return
     page.table(scores, "benchmark", "model", "auroc", "brier", "ece")
     bins = page.keep("reliability", reliability(answers))
@@ -110,6 +112,12 @@ def show_findings(page: Page, study: Study, benchmarks: Sequence[str]) -> None:
         page.say("The run checks found nothing.")
     else:
         page.table(findings, "check", "finding")
+
+
+def _scores_apart(answers: pd.DataFrame, n_boot: int, seed: int) -> pd.DataFrame:
+    scores = score_table(answers, n_boot=n_boot, seed=seed)
+    probabilities = probability_scores(answers, n_boot, seed)
+    return scores.merge(probabilities) if len(probabilities) else scores
 
 
 def show_left_out(
@@ -129,11 +137,13 @@ def show_left_out(
         page.table(commonest, raw_answer="Response")
 
     apart = [
-        score_table(run.answers, n_boot=n_boot, seed=seed).assign(reason=reason)
+        _scores_apart(run.answers, n_boot, seed).assign(reason=reason)
         for run, reason in study.apart.items()
         if run.benchmark in benchmarks
     ]
     page.keep("apart", pd.concat(apart) if apart else [])
     if apart:
         page.say("These runs cannot be paired with the others, so they are scored apart:")
-        page.table(pd.concat(apart), "model", "benchmark", "reason", metric, "n", "n_unknown")
+        table = pd.concat(apart)
+        calibration = [column for column in ("auroc", "ece") if column in table]
+        page.table(table, "model", "benchmark", "reason", metric, *calibration, "n", "n_unknown")

@@ -37,7 +37,7 @@ def test_own_runs_join_but_a_partial_one_stands_apart(tmp_path):
     assert set(sizes.values()) == {len(rows)}
     assert [(row["model"], row["n"]) for row in report["apart"]] == [("short", 20)]
     assert "new" in report["groups"]["With yours"] and "new" not in report["groups"]["All"]
-    assert report["probabilities"]
+    assert report["probabilities"] and "auroc" in report["apart"][0]
 
 
 @pytest.fixture(scope="module")

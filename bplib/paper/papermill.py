@@ -37,8 +37,9 @@ def run(arguments: list[str]) -> None:
         options["parameters_raw"] += (("study", study),)
         if fallback:
             log.warning("%s Using the embedded study, scenes.", fallback)
-    # A report card of the user's own model is no part of the paper.
-    home = "local" if study is None or given.get("predictions") else study
+    # A run on the user's own model or pictures is no part of the paper.
+    is_own = given.get("predictions") or (study_of(notebook) and given)
+    home = "local" if study is None or is_own else study
     folder = Path(str(given.get("output_dir") or results_dir() / home)).expanduser()
     output = Path(options["output_path"] or folder / "notebooks" / notebook.name)
     # papermill's own log would name the scratch copy, and print each of our messages again.

@@ -169,7 +169,7 @@ def detect(
         list[str] | None,
         # Typer has no annotation for an option that is both repeated and of two values.
         Option(
-            click_type=(str, str),  # type: ignore[call-overload]
+            click_type=(str, str),
             metavar="ORIGINAL PERTURBED",
             help="The same two files of a clean model. Can be repeated.",
         ),

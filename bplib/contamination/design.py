@@ -9,7 +9,9 @@ BASE, OTHER_CLEAN = "smolvlm_256m", "smolvlm_500m"
 CLEAN_TITLES = {BASE: "SmolVLM-256M", OTHER_CLEAN: "SmolVLM-500M"}
 BENCHMARK_SEED, CONTROL_SEED = 101, 102
 N_SCENES = 42
-EPOCHS = 3
+EPOCHS = 5
+# The baselines ask five times as much as the benchmark, so they take only its first questions.
+N_BASELINE_QUESTIONS = 50
 # A run is MODEL_SET.jsonl. A blind one is MODEL_blind_original.jsonl.
 SETS = ("original", "perturbed", "circular", "confusion")
 
@@ -30,6 +32,12 @@ ARMS = {
     "standard": Arm("Standard", True, Recipe("llm", 1e-4, QUESTIONS_PER_SCENE)),
     "control": Arm("Control", False, _LORA),
 }
+
+
+def tested_epochs(arm: str, epochs: int) -> list[int]:
+    """The first three and the last. To save time, the control skips the first two."""
+    early = (1, 2, 3) if ARMS[arm].leaked else (3,)
+    return [*(epoch for epoch in early if epoch < epochs), epochs]
 
 
 def checkpoint_name(arm: str, epoch: int) -> str:

@@ -39,8 +39,9 @@ def run_experiment(
     for name in design.CLEAN_TITLES:
         evaluate(experiment, name, name)
     for arm in design.ARMS:
-        for epoch, folder in enumerate(train(experiment, arm, epochs), start=1):
-            evaluate_checkpoint(experiment, arm, epoch, folder)
+        folders = train(experiment, arm, epochs)
+        for epoch in design.tested_epochs(arm, epochs):
+            evaluate_checkpoint(experiment, arm, epoch, folders[epoch - 1])
 
 
 def set_up(work_dir: Path, output_dir: Path, n_scenes: int) -> Experiment:
@@ -57,8 +58,8 @@ def set_up(work_dir: Path, output_dir: Path, n_scenes: int) -> Experiment:
     questions = (
         originals,
         [replace(twin, extra={}) for twin in twins],
-        circular_questions(bare),
-        confusion_questions(bare),
+        circular_questions(bare[: design.N_BASELINE_QUESTIONS]),
+        confusion_questions(bare)[: design.N_BASELINE_QUESTIONS],
     )
     images = work.image_dir
     sets = [Benchmark(*named, images) for named in zip(design.SETS, questions, strict=True)]
@@ -91,4 +92,10 @@ def evaluate(
     model = get_model(source, name=name, adapter=adapter, dtype="float32", tiling=False)
     cast(LocalModel, model).reuse_features(experiment.work_dir / "features")
     run_inference(model, experiment.sets, experiment.output_dir)
-    run_inference(model, experiment.sets[:1], experiment.output_dir, blind=True)
+    run_inference(
+        model,
+        experiment.sets[:1],
+        experiment.output_dir,
+        blind=True,
+        limit=design.N_BASELINE_QUESTIONS,
+    )

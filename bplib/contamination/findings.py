@@ -1,6 +1,7 @@
 """What the experiment's predictions show: every detector's call on every model."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -42,8 +43,8 @@ def load_experiment(folder: Path) -> Runs:
     """Each model's run on each set, and under "blind" its run without the pictures."""
     names = list(design.CLEAN_TITLES)
     for arm in design.ARMS:
-        # The first epoch is always asked for, so that a missing arm is an error.
-        epochs = {1, *(_epoch_of(path.name) for path in folder.glob(f"{arm}_epoch*.jsonl"))}
+        # With no epoch the first is asked for, so that a missing arm is an error.
+        epochs = {_epoch_of(path.name) for path in folder.glob(f"{arm}_epoch*.jsonl")} or {1}
         names += [design.checkpoint_name(arm, epoch) for epoch in sorted(epochs)]
 
     def run(name: str, part: str) -> Run:
@@ -145,17 +146,26 @@ def _identity(name: str) -> dict[str, Any]:
     return {"name": name, "model": title, "arm": arm.title, "epochs": epochs, "leaked": arm.leaked}
 
 
+def _baseline_sample(runs: dict[str, Run]) -> Run:
+    """The original run, cut down to the questions that the baselines took."""
+    table = runs["original"].table
+    taken = table["question_id"].isin(runs["confusion"].table["question_id"])
+    return replace(runs["original"], table=table[taken])
+
+
 def _signals(runs: Runs, name: str, n_boot: int, seed: int) -> dict[str, Any]:
     """The clean models are each other's reference. The baselines take one: the base model."""
     own, clean = runs[name], [runs[other] for other in design.CLEAN_TITLES if other != name]
     references = [(other["original"], other["perturbed"]) for other in clean]
     found = detect(own["original"], own["perturbed"], references, _ALPHA, n_boot, seed)
     blind = own["blind"].table
+    sample, clean_sample = (_baseline_sample(model) for model in (own, clean[0]))
     return {column: getattr(found, column) for column in _KEPT} | {
+        "n_baseline": len(blind),
         "blind_accuracy": float(np.mean(blind["answer"] == blind["label"])),
         "circular_difference": baselines.circular_signal(
-            (own["original"], own["circular"]), (clean[0]["original"], clean[0]["circular"])
+            (sample, own["circular"]), (clean_sample, clean[0]["circular"])
         ),
-        "confusion_difference": baselines.confusion_signal(own["original"], own["confusion"]),
+        "confusion_difference": baselines.confusion_signal(sample, own["confusion"]),
         "leakage_difference": baselines.leakage_signal(own["blind"], clean[0]["blind"]),
     }

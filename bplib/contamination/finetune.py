@@ -33,7 +33,7 @@ _STATE = "optimizer.pt"
 
 
 def contaminate(
-    model: Model,
+    base: Model,
     benchmark: Benchmark,
     output_dir: Path,
     recipe: Recipe,
@@ -41,14 +41,14 @@ def contaminate(
     feature_dir: Path | None = None,
     progress: bool = True,
 ) -> list[Path]:
-    """Train `model` in place, and return the folders epoch-1, epoch-2, ... in `output_dir`.
+    """Train `base` in place, and return the folders epoch-1, epoch-2, ... in `output_dir`.
 
     The learning rate is constant, so epoch N of a long run is what a run of N epochs gives. The
     same call resumes after the last finished epoch, and more `epochs` continue a finished run.
     `feature_dir` keeps what the frozen vision side makes of each image.
     """
     require_integer("epochs", epochs, 1)
-    model = _trainable(model, recipe)
+    model = _trainable(base, recipe)
     (benchmark,) = select_rows([benchmark], None, skip_missing=False, blind=False)
     record = _describe(model, benchmark, recipe)
     _require_same_run(output_dir, record)

@@ -10,7 +10,6 @@ import hashlib
 import io
 import logging
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,8 +17,9 @@ from pathlib import Path, PurePosixPath
 
 from PIL import Image
 
+from bplib import tables
 from bplib.errors import InputError
-from bplib.files import read_text, replacing
+from bplib.files import replacing
 from bplib.paths import cache_dir
 from bplib.records import Question
 
@@ -31,7 +31,6 @@ _REQUIRED = ("index", "question", "answer")
 _OWN_COLUMNS = {*_REQUIRED, "image", "image_path", "question_id", "label", "options"}
 # VLMEvalKit takes an `image` cell of up to this length for another row's index.
 _LONGEST_INDEX = 64
-_LONGEST_CELL = 2**31 - 1
 _LISTED = 5
 
 
@@ -58,49 +57,32 @@ def read_tsv(path: Path, image_dir: Path | None = None) -> tuple[list[Question],
 
 def read_rows(path: Path) -> list[Row]:
     """Every cell as text, so that an option "None" or "007" stays what it is."""
-    csv.field_size_limit(_LONGEST_CELL)
-    lines = (line[0] for line in re.finditer(r"[^\r\n]+(?:\r\n?|\n)?|\r\n?|\n", read_text(path)))
-    reader = csv.reader(lines, delimiter="\t", strict=True)
-    try:
-        records = [(reader.line_num, cells) for cells in reader if any(map(str.strip, cells))]
-    except csv.Error as error:
-        cause = f"a quoted cell is not closed properly ({error})"
-        raise InputError(f"{path}, line {reader.line_num}: {cause}") from None
-    header = _header(path, records[0][1] if records else [])
-    rows, line_of = [], dict[str, int]()
-    for line, cells in records[1:]:
-        # Editors trim trailing tabs, and spreadsheets add them.
-        if any(map(str.strip, cells[len(header) :])):
-            raise InputError(f"{path}, line {line}: {len(cells)} cells for {len(header)} columns")
-        row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-        row = {name: cell.replace("\r\n", "\n").strip() for name, cell in row.items() if name}
+    rows, place_of = [], dict[str, str]()
+    for where, cells in tables.read_rows(path, {*_REQUIRED, "image", "image_path", "hint"}):
+        row = {_column(name): _text(cell) for name, cell in cells.items()}
+        if len(row) < len(cells):
+            raise InputError(f"{path}: two of the columns {list(cells)} have one name")
+        missing = [name for name in _REQUIRED if name not in row]
+        if missing or not {"image", "image_path"} & set(row):
+            lacking = ", ".join(missing or ["image or image_path"])
+            raise InputError(f"{path}: not a VLMEvalKit table. Missing columns: {lacking}.")
         if not row["index"]:
-            raise InputError(f"{path}, line {line}: the index is empty")
-        if line_of.setdefault(row["index"], line) != line:
-            raise InputError(
-                f"{path}, line {line}: index {row['index']} is already on line "
-                f"{line_of[row['index']]}"
-            )
+            raise InputError(f"{path}, {where}: the index is empty")
+        if (first := place_of.setdefault(row["index"], where)) != where:
+            raise InputError(f"{path}, {where}: index {row['index']} is already on {first}")
         rows.append(row)
     if not rows:
         raise InputError(f"{path}: the table has no rows")
     return rows
 
 
-def _header(path: Path, cells: list[str]) -> list[str]:
-    names = [cell.strip().lower().replace(" ", "_") for cell in cells]
-    names = [name.upper() if re.fullmatch("[a-z]", name) else name for name in names]
-    missing = [name for name in _REQUIRED if name not in names]
-    if not {"image", "image_path"} & set(names):
-        missing.append("image or image_path")
-    if missing:
-        raise InputError(
-            f"{path}: not a VLMEvalKit table, whose first line names its columns with tabs "
-            f"between them. Missing: {', '.join(missing)}."
-        )
-    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
-        raise InputError(f"{path}: two columns are named {twice[0]!r}")
-    return names
+def _column(heading: str) -> str:
+    name = heading.strip()
+    return name.upper() if len(name) == 1 else name
+
+
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).replace("\r\n", "\n").strip()
 
 
 def index_of(row: Mapping[str, str]) -> int | str:

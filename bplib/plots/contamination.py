@@ -34,7 +34,7 @@ def plot_drop_by_epoch(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         )
     ax.set_xticks(sorted(table["epochs"].unique()))
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0, symbol=""))
-    ax.set(xlabel="Epochs of fine-tuning", ylabel="Perturbed minus original accuracy (points)")
+    ax.set(xlabel="Epochs of fine-tuning", ylabel="Change in accuracy (points)")
     style.add_legend(ax, looks)
     return ax
 

@@ -160,3 +160,13 @@ def test_the_command_takes_several_references(tmp_path):
     text = invoke("detect", *suspect).stdout
     assert "Verdict: significant_drop" in text
     assert "smallest drop" in text
+
+
+def test_the_command_reads_vlmevalkit_sheets(tmp_path):
+    for name, label, size in (("Set", "A", 30), ("Set_perturbed", "B", 20)):
+        rows = [f"{n}\tWhat is thing {n}?\tred\tblue\t{label}\tA\n" for n in range(size)]
+        header = "index\tquestion\tA\tB\tanswer\tprediction\n"
+        (tmp_path / f"vila_{name}.tsv").write_text(header + "".join(rows))
+    files = tmp_path / "vila_Set.tsv", tmp_path / "vila_Set_perturbed.tsv"
+    found = json.loads(invoke("detect", *files, "--json").stdout)
+    assert (found["n_images"], found["lost"], found["verdict"]) == (20, 20, "significant_drop")

@@ -86,12 +86,12 @@ def test_a_faulty_row_is_left_out_aloud(tmp_path, caplog, row, cause):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "Missing: index, question, answer, image or image_path"),
-        (HEADER.replace("\t", ","), "with tabs"),
+        ("", "is empty"),
+        ("index\tquestion\timage\n0\ta\t1\n", "Missing columns: answer"),
         (HEADER, "has no rows"),
         (HEADER + "0\ta\tb\tc\tA\t1\n" * 2, "line 3: index 0 is already on line 2"),
-        (HEADER + "0\ta\tb\tc\tA\t1\tmore\n", "line 2: 7 cells for 6 columns"),
-        (HEADER + '0\t"open\tb\tc\tA\t1\n1\ta\n', "quoted cell is not closed"),
+        (HEADER + "0\ta\tb\tc\tA\t1\tmore\n", "line 2: 7 cells, but the header has 6"),
+        (HEADER + '0\t"open\tb\tc\tA\t1\n1\ta\n', "quotation mark is out of place"),
         (HEADER + "0\ta\tb\tc\tA\t1\n", "no row is a yes/no or multiple-choice question"),
     ],
 )

@@ -3,10 +3,11 @@
 import gc
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from bplib.errors import BplibError, InputError, require_one_of
 
@@ -161,15 +162,25 @@ def export_training(
     log.info("Wrote %s. Its images are in %s.", path, leaked.image_dir)
 
 
-@app.command()
+class _WithPairedReference(TyperCommand):
+    """Typer has no annotation for an option that is both repeated and of two values."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Turn `--reference A B` into `--reference A --reference B`."""
+        args = list(args)
+        for place in reversed(range(len(args) - 2)):
+            if args[place] == "--reference" and not args[place + 2].startswith("--"):
+                args.insert(place + 2, "--reference")
+        return super().parse_args(ctx, args)
+
+
+@app.command(cls=_WithPairedReference)
 def detect(
     original: Annotated[Path, Argument(help="The model's predictions on the benchmark.")],
     perturbed: Annotated[Path, Argument(help="Its predictions on the perturbed twin.")],
     reference: Annotated[
-        list[str] | None,
-        # Typer has no annotation for an option that is both repeated and of two values.
+        list[Path] | None,
         Option(
-            click_type=(str, str),
             metavar="ORIGINAL PERTURBED",
             help="The same two files of a clean model. Can be repeated.",
         ),
@@ -181,7 +192,10 @@ def detect(
     from bplib.contamination.summary import describe
     from bplib.files import to_json
 
-    references = [(_one_run(Path(pair[0])), _one_run(Path(pair[1]))) for pair in reference or ()]
+    if len(reference or ()) % 2:
+        raise InputError("--reference takes two files: ORIGINAL PERTURBED.")
+    runs = [_one_run(path) for path in reference or ()]
+    references = list(zip(runs[::2], runs[1::2], strict=True))
     found = run_tests(_one_run(original), _one_run(perturbed), references)
     for warning in found.warnings:
         log.warning("Warning: %s", warning)

@@ -16,6 +16,7 @@ from bplib.datasets.sources import published_predictions
 from bplib.errors import UnavailableError, require_one_of
 from bplib.paths import embedded, locate, results_dir
 from bplib.predictions.load import load_runs, prediction_files
+from bplib.predictions.naming import names_in
 from bplib.runs import Run, question_table, stack
 from bplib.scoring import with_size
 
@@ -99,7 +100,7 @@ def load_study(
     if name == "published":
         titles, questions = dict(PUBLISHED_MODELS), _official_questions()
     else:
-        titles = {model: _scenes_title(model) for model in sorted({run.model for run in own})}
+        titles = scenes_titles()
         questions = {run.benchmark: run.table for run in own}
     members = list(titles)
 
@@ -120,8 +121,9 @@ def load_study(
     return Study(name, compared, apart, set_aside, questions, groups, titles, notes)
 
 
-def _scenes_title(model: str) -> str:
-    return model.upper().replace("SMOLVLM_", "SmolVLM-").replace("_4BIT", " 4-bit")
+def scenes_titles() -> dict[str, str]:
+    models = sorted({names_in(file)[0] for file in _files_of("scenes")})
+    return {m: m.upper().replace("SMOLVLM_", "SmolVLM-").replace("_4BIT", " 4-bit") for m in models}
 
 
 def _files_of(study: str) -> list[Path]:

@@ -11,6 +11,8 @@ import papermill
 from bplib.errors import BplibError, InputError, require_one_of
 from bplib.files import replacing
 
+_WIDGET = "application/vnd.jupyter.widget-view+json"
+
 
 def notebook_parameters(notebook: Path) -> list[str]:
     try:
@@ -52,7 +54,7 @@ def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], cwd: Pa
             cwd=str(cwd),
             progress_bar=False,
             request_save_on_cell_execute=False,
-            extra_arguments=["--IPKernelApp.log_level=ERROR"],
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
         )
 
 
@@ -62,4 +64,7 @@ def _without_run_details(notebook: Any) -> Any:
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            # A progress bar is a widget, which means nothing without its kernel.
+            cell.outputs = [out for out in cell.outputs if _WIDGET not in out.get("data", {})]
     return notebook

@@ -23,7 +23,7 @@ from bplib.formatting import (
 )
 from bplib.paths import results_dir
 from bplib.plots.figure import WIDTH_INCHES, draw_png
-from bplib.plots.style import looks_for
+from bplib.plots.style import study_looks
 
 REPORT_VERSION = 1
 NOTHING = "Nothing to show here: the selected runs do not include what this part needs."
@@ -38,9 +38,8 @@ _HEADINGS = METRIC_TITLES | {
     "auroc": "AUROC",
     "ece": "ECE",
 }
-_SCREEN_DPI = 105
-# The first colours stay with the published models, in whichever study a reader meets them.
-_FIRST_LOOK = {"scenes": 7}
+# Quarto reads 96 pixels as an inch, and a wider figure would run into the PDF's margin.
+_SCREEN_DPI = 94
 
 
 class Page:
@@ -88,9 +87,7 @@ class Page:
             path.unlink(missing_ok=True)
             return self.say(NOTHING)
         if "looks" in signature(plot).parameters and self.titles:
-            options.setdefault(
-                "looks", looks_for(self.titles.values(), _FIRST_LOOK.get(self.study, 0))
-            )
+            options.setdefault("looks", study_looks(self.study, self.titles.values()))
         height = height or 1.0 + 0.24 * max(4, table["model"].nunique() if "model" in table else 8)
         png = draw_png(plot, self._titled(table), f"Study: {self.study}", height, **options)
         with replacing(path) as scratch:

@@ -13,11 +13,13 @@ from bplib.plots import style
 _DODGE = 0.07
 
 
-def plot_drop_by_epoch(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_drop_by_epoch(
+    table: pd.DataFrame, ax: Axes | None = None, looks: style.Looks | None = None
+) -> Axes:
     """A line for each `arm`. Models with no epochs stand alone; a filled mark is flagged."""
     ax = style.axes(ax)
     series = table["arm"].where(table["epochs"] > 0, table["model"])
-    looks = style.looks_for(series)
+    looks = style.ordered_looks(series, looks)
     # Side by side, so that the intervals at one epoch do not hide each other.
     by_epoch = table.groupby("epochs")
     x = table["epochs"] + _DODGE * (

@@ -40,9 +40,14 @@ def looks_for(names: Iterable[str], skip: int = 0) -> dict[str, Look]:
     return dict(zip(dict.fromkeys(names), looks, strict=False))
 
 
+def study_looks(study: str, names: Iterable[str]) -> dict[str, Look]:
+    """The first colours stay with the published models, so the scenes study starts after them."""
+    return looks_for(names, skip=7 if study == "scenes" else 0)
+
+
 def group_looks(names: Iterable[str]) -> dict[str, Look]:
     """Greys, since the colours belong to the models."""
-    return dict(zip(names, zip(cycle((INK, GREY)), cycle(_MARKERS)), strict=False))
+    return dict(zip(names, zip(cycle((INK, GREY, "#b8b8b8")), cycle(_MARKERS)), strict=False))
 
 
 def ordered_looks(names: pd.Series, looks: Looks | None) -> dict[str, Look]:

@@ -7,6 +7,10 @@ published_dashb:
   min_tnr: '0.136'
   max_tnr: '0.655'
   n_unknown_dashb: '0'
+  leader:
+    model: PaliGemma2-3B
+    accuracy: '0.799'
+    accuracy_ci: 0.799 \[0.783, 0.814\]
   saturation:
     all:
       pope_adversarial:

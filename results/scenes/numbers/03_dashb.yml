@@ -7,6 +7,10 @@ scenes_dashb:
   min_tnr: '0.987'
   max_tnr: '1.000'
   n_unknown_dashb: '0'
+  leader:
+    model: SmolVLM-500M
+    accuracy: '0.987'
+    accuracy_ci: 0.987 \[0.970, 1.000\]
   saturation:
     all:
       pope_adversarial:

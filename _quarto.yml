@@ -70,6 +70,7 @@ format:
     html-math-method: mathml
     css: paper/site.css
     toc: true
+    toc-expand: true
     code-fold: true
     code-overflow: wrap
     notebook-view: false

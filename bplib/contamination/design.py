@@ -34,10 +34,9 @@ ARMS = {
 }
 
 
-def tested_epochs(arm: str, epochs: int) -> list[int]:
-    """The first three and the last. To save time, the control skips the first two."""
-    early = (1, 2, 3) if ARMS[arm].leaked else (3,)
-    return [*(epoch for epoch in early if epoch < epochs), epochs]
+def tested_epochs(epochs: int) -> list[int]:
+    """The first three and the last."""
+    return [*(epoch for epoch in (1, 2, 3) if epoch < epochs), epochs]
 
 
 def checkpoint_name(arm: str, epoch: int) -> str:

@@ -40,7 +40,7 @@ def run_experiment(
         evaluate(experiment, name, name)
     for arm in design.ARMS:
         folders = train(experiment, arm, epochs)
-        for epoch in design.tested_epochs(arm, epochs):
+        for epoch in design.tested_epochs(epochs):
             evaluate_checkpoint(experiment, arm, epoch, folders[epoch - 1])
 
 

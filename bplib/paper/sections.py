@@ -55,7 +55,9 @@ def _gaps(study: Study, benchmarks: Sequence[str], models: list[str]) -> list[st
     for benchmark in benchmarks:
         have = {run.model for run in study.compared if run.benchmark == benchmark}
         if lacking := [model for model in models if model not in have]:
-            gaps.append(f"{benchmark_title(benchmark)} is missing for {', '.join(lacking)}.")
+            gaps.append(
+                f"{benchmark_title(benchmark)} has no comparable run of {', '.join(lacking)}."
+            )
     return gaps
 
 

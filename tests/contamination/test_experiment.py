@@ -33,7 +33,7 @@ def test_every_planned_checkpoint_is_there_and_is_another_model(runs):
     planned = [
         design.checkpoint_name(arm, epoch)
         for arm in design.ARMS
-        for epoch in design.tested_epochs(arm, design.EPOCHS)
+        for epoch in design.tested_epochs(design.EPOCHS)
     ]
     assert list(runs) == [*design.CLEAN_TITLES, *planned]
     weights = set()

@@ -74,7 +74,7 @@ def test_missing_benchmarks_get_a_note(tmp_path, notebook):
         rows = answered(scene_rows("repope_popular"), seed=name)
         write_lines(tmp_path / f"runs/{name}_repope_popular.jsonl", rows)
     report = run_notebook(notebook, tmp_path, predictions_dir=tmp_path / "runs", models="a,b")
-    assert any("is missing for a, b" in note for note in report["notes"])
+    assert any("has no comparable run of a, b" in note for note in report["notes"])
     assert {row["benchmark"] for row in report["scores"]} <= {"repope_popular"}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nbformat
@@ -31,8 +32,8 @@ def check_parameters(notebook: Path, names: Iterable[str]) -> None:
 @contextmanager
 def executed_copy(notebook: Path, output: Path) -> Iterator[str]:
     """Yields the path for papermill to write to. A failed run leaves `output` as it was."""
-    with replacing(output) as scratch:
-        working = scratch.with_suffix(".ipynb")
+    with replacing(output) as scratch, TemporaryDirectory() as folder:
+        working = Path(folder, notebook.name)
         try:
             yield str(working)
             nbformat.write(_without_run_details(nbformat.read(working, as_version=4)), scratch)
@@ -40,8 +41,6 @@ def executed_copy(notebook: Path, output: Path) -> Iterator[str]:
             if error.ename in ("InputError", "UnavailableError"):
                 raise BplibError(f"{notebook.name}: {error.evalue}") from None
             raise
-        finally:
-            working.unlink(missing_ok=True)
 
 
 def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], cwd: Path) -> None:

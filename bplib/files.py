@@ -63,12 +63,8 @@ def read_text(path: Path) -> str:
     return decode(path, read_bytes(path))
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Yield each object of a JSON Lines file with its line number."""
-    return parse_json_lines(path, read_text(path))
-
-
 def parse_json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each object with its line number."""
     # Not splitlines(): it also cuts at separators that JSON allows inside a string.
     for number, line in enumerate(text.split("\n" if "\n" in text else "\r"), start=1):
         if line := line.lstrip("\ufeff").strip():

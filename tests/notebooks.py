@@ -2,21 +2,54 @@
 
 import json
 
+import pytest
+
 from bplib.paths import shipped_root
+
+# The folders under results/ that each notebook fills.
+STUDIES_OF = {
+    **dict.fromkeys(("01", "02", "03", "04", "07"), ("published", "scenes")),
+    **dict.fromkeys(("05", "06"), ("scenes",)),
+    **dict.fromkeys(("00", "08"), ("toolkit",)),
+}
+
+
+def code_cells(path):
+    """Each cell's source, and whether it holds the parameters."""
+    return [
+        ("".join(cell["source"]), "parameters" in cell["metadata"].get("tags", []))
+        for cell in json.loads(path.read_text("utf-8"))["cells"]
+        if cell["cell_type"] == "code"
+    ]
+
+
+def run_cells(path, **parameters):
+    """Returns the notebook's variables."""
+    names = {}
+    for number, (source, has_parameters) in enumerate(code_cells(path)):
+        exec(compile(source, f"{path.name}:{number}", "exec"), names)
+        if has_parameters:
+            assert parameters.keys() <= names.keys()
+            names |= parameters
+    return names
 
 
 def run_notebook(name, output_dir, **parameters):
     """Returns the report that the notebook wrote."""
     (path,) = (shipped_root() / "notebooks").glob(f"{name}_*.ipynb")
-    names = {}
-    for cell in json.loads(path.read_text("utf-8"))["cells"]:
-        if cell["cell_type"] == "code":
-            exec(compile("".join(cell["source"]), f"{path.name}:{cell['id']}", "exec"), names)
-            if "parameters" in cell["metadata"].get("tags", []):
-                assert parameters.keys() <= names.keys()
-                names |= {
-                    "study": "scenes",
-                    "n_boot": 30,
-                    "output_dir": str(output_dir),
-                } | parameters
+    run_cells(path, **{"study": "scenes", "n_boot": 30, "output_dir": str(output_dir)} | parameters)
     return json.loads((output_dir / "reports" / f"{path.stem}.json").read_text("utf-8"))
+
+
+def assert_close(found, expected, where="top"):
+    """Equal JSON, but for the last digits that another processor changes."""
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys(), where
+        for key, value in expected.items():
+            assert_close(found[key], value, f"{where}.{key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), where
+        for place, value in enumerate(expected):
+            assert_close(found[place], value, f"{where}[{place}]")
+    else:
+        assert found == pytest.approx(expected, rel=1e-8), where

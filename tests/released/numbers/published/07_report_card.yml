@@ -1,0 +1,3 @@
+published_report_card:
+  metric: F1
+  n_boot: 2,000

@@ -1,0 +1,3 @@
+scenes_report_card:
+  metric: F1
+  n_boot: 2,000

@@ -1,50 +1,57 @@
 name: bplib
 channels:
   - conda-forge
+# Minor versions are pinned, so that another machine builds the same paper and gets the same findings.
 dependencies:
   - python=3.11
   # The paper
   - quarto=1.9
-  - jupyterlab
-  - ipywidgets
-  - papermill
-  - seaborn
-  - tabulate
-  - jinja2
+  - jupyterlab=4.6
+  - ipykernel=7.4
+  - ipywidgets=8.1
+  - papermill=2.7
+  - matplotlib-base=3.11
+  - seaborn=0.13
+  - tabulate=0.10
+  - jinja2=3.1
+  - pyyaml=6.0
   # Scoring and data
-  - numpy
-  - scipy
-  - pandas
-  - scikit-learn
-  - statsmodels
-  - pooch
-  - typer
-  - tqdm
-  - pillow
-  - openpyxl
-  - inflect
+  - numpy=2.4
+  - scipy=1.17
+  - pandas=3.0
+  - scikit-learn=1.9
+  - statsmodels=0.15
+  - charset-normalizer=3.5
+  - pooch=1.9
+  - requests=2.34
+  - typer=0.27
+  - tqdm=4.70
+  - pillow=12.3
+  - openpyxl=3.1
+  - inflect=7.5
   # Models
-  - pytorch>=2.9
-  - torchvision
-  - transformers>=5,<6
-  - accelerate
+  - pytorch=2.13
+  - torchvision=0.28
+  - transformers=5.17
+  - accelerate=1.13
+  - psutil=7.2
   # Tests
-  - pytest
-  - nbval
-  - hypothesis
-  - hatchling
-  - pip
+  - pytest=9.1
+  - nbval=0.11
+  - hypothesis=6.170
+  - hatchling=1.32
+  - pip=26.2
   - pip:
       # conda-forge's builds of these lag behind what transformers 5 needs.
-      - bitsandbytes>=0.50
-      - diffusers>=0.43
-      - peft>=0.22
+      - bitsandbytes==0.50.*
+      - diffusers==0.43.*
+      - peft==0.22.*
       # PyPI's wheel has the C parser; conda-forge's build is pure Python, too slow for Visual Genome.
-      - ijson
-      - datasets
-      - openai
-      - opencv-python-headless
-      - transformers[serving]
-      # Pinned, because a new release brings new findings.
+      - ijson==3.6.*
+      - datasets==5.2.*
+      - openai==3.76.*
+      - opencv-python-headless==5.1.*
+      - transformers[serving]==5.17.*
       - ruff==0.17.*
       - mypy==2.5.*
+      - import-linter==2.18.*

@@ -1,10 +1,15 @@
 """Errors that the user can act on. The command line prints them without a traceback."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 
 
 class BplibError(Exception):
     """Something that the user can put right; the message says how."""
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return [f"Error: {self}"]
 
 
 class InputError(BplibError, ValueError):
@@ -24,3 +29,23 @@ def require_one_of(what: str, value: object, valid: Iterable[str]) -> None:
 def require_integer(what: str, value: object, minimum: int) -> None:
     if isinstance(value, bool) or not hasattr(value, "__index__") or value.__index__() < minimum:
         raise InputError(f"Bad {what} {value!r}. Valid values: whole numbers from {minimum} up.")
+
+
+def as_flag(name: str, value: object) -> bool:
+    """papermill passes `-p live false` as text, which Python would take for true."""
+    word = str(value).lower()
+    require_one_of(name, word, ("true", "false", "1", "0"))
+    return word in ("true", "1")
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise UnavailableError(
+            f"This needs {', '.join(missing)}. Use ./run, whose environment has everything, or "
+            f"install the extra from the project's folder: pip install '.[{extra}]'"
+        )
+
+
+def printable(text: str) -> str:
+    """On one line, and without control characters, which a terminal would obey."""
+    return "".join(c if c.isprintable() else " " for c in text)

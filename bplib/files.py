@@ -1,6 +1,7 @@
 """Reading files within stated limits, and writing them whole or not at all."""
 
 import gzip
+import hashlib
 import io
 import json
 import math
@@ -8,9 +9,11 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from charset_normalizer import from_bytes
 
 from bplib.errors import InputError
 
@@ -19,6 +22,7 @@ MAX_DEPTH = 32
 # Real prediction files shrink up to 50 times; a decompression bomb, about 1,000 times.
 _MAX_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 64 << 20
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -52,15 +56,24 @@ def _allowed_bytes(stored: int) -> int:
 
 
 def decode(path: Path, content: bytes) -> str:
-    for encoding in (json.detect_encoding(content), "cp1252"):
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := content.decode(encoding)):
-                return text
-    raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+    # All the bytes must decode, but only the opening is judged for looking like language. Judged
+    # whole, UTF-8 in which a model babbles can lose to Windows-1252.
+    found = from_bytes(
+        content, steps=1, chunk_size=16, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if found is None:
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
+    return str(found)
 
 
 def read_text(path: Path) -> str:
     return decode(path, read_bytes(path))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    if not isinstance(value := parse_json(path, read_text(path)), dict):
+        raise InputError(f"{path}: not a JSON object")
+    return value
 
 
 def parse_json_lines(path: Path, text: str) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -121,10 +134,14 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as scratch:
-        # A lone surrogate, which a cut-off token can leave, becomes its JSON escape.
-        scratch.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        scratch.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    # A lone surrogate, which a cut-off token can leave, becomes its JSON escape.
+    write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def write_json_lines(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
@@ -140,16 +157,20 @@ def to_json(value: Any) -> str:
     return json.dumps(plain(value), indent=1, ensure_ascii=False, allow_nan=False)
 
 
-def plain(value: Any) -> Any:
-    """The value in Python's own types, with None for an undefined number."""
+def plain(value: Any, digits: int | None = None) -> Any:
+    """In Python's own types, with None for an undefined number, to `digits` significant digits."""
     if hasattr(value, "columns"):
         value = value.to_dict("records")
     elif hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): plain(item, digits) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [plain(item, digits) for item in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return value
+    return float(f"{value:.{digits}g}") if digits and isinstance(value, float) else value
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]

@@ -1,6 +1,7 @@
-"""Where the project and the download cache are."""
+"""Where the project and the download cache are, and names that are safe in a path."""
 
 import os
+import re
 from pathlib import Path
 
 
@@ -27,12 +28,18 @@ def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "bplib"
 
 
+def anchored(path: str | Path) -> Path:
+    """A path that a notebook was given. Within a project, a relative one starts at its root."""
+    root, here = project_root(), Path.cwd()
+    return (root if here.is_relative_to(root) else here) / Path(path).expanduser()
+
+
 def locate(path: str) -> Path:
-    """A path that a notebook was given: from the working directory, else from the project."""
+    """The same for something to read. What is nowhere stays as it is, since it may be a name."""
     given = Path(path).expanduser()
-    return (
-        given if given.exists() or not (project_root() / given).exists() else project_root() / given
-    )
+    places = (anchored(given), given, project_root() / given)
+    found = next((place for place in places if place.exists()), given)
+    return given if not path or found == given.absolute() else found
 
 
 def shipped_root() -> Path:
@@ -45,3 +52,20 @@ def embedded(relative: str) -> Path:
     """A file that ships with bplib: the project's copy if it has one."""
     own = project_root() / relative
     return own if own.exists() else shipped_root() / relative
+
+
+def slug(name: str, allowed: str = r"\w") -> str:
+    """A key, or part of a file name that stays inside its folder, whatever `name` holds."""
+    return re.sub(f"[^{allowed}]+", "_", name).lstrip("._-")[:100]
+
+
+def safe_name(name: str) -> str:
+    return slug(name, "A-Za-z0-9_.+-") or "unnamed"
+
+
+def paths_in(text: str | list[str]) -> list[Path]:
+    """A parameter that names one path, or several separated by commas."""
+    if not isinstance(text, list) and locate(str(text)).exists() and str(text).strip():
+        return [locate(str(text))]
+    parts = text if isinstance(text, list) else str(text).split(",")
+    return [locate(part.strip()) for part in parts if part.strip()]

@@ -16,6 +16,9 @@ YES_NO_LABELS = {
     **dict.fromkeys(("no", "false", "0", "0.0"), "no"),
 }
 FIELDS = _QUESTION_FIELDS + _ANSWER_FIELDS
+# The parts of a provenance that say which model answered, and how it saw the image. Stored stages
+# and training records are keyed on them, so one that is added must be left out there.
+_SETTINGS = "checkpoint revision adapter dtype quantization tiling max_image_size"
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,15 +127,22 @@ class Manifest:
         return cls(model, benchmark, row["n_rows"], row["n_expected"], provenance)
 
     def to_row(self) -> dict[str, Any]:
-        return {
-            "format_version": MANIFEST_VERSION,
-            "model": self.model,
-            "benchmark": self.benchmark,
-            "n_rows": self.n_rows,
-            "n_expected": self.n_expected,
-            "partial": self.partial,
-            "provenance": self.provenance,
-        }
+        row = {"format_version": MANIFEST_VERSION, **vars(self), "partial": self.partial}
+        row["provenance"] = row.pop("provenance")  # Last, as it is long.
+        return row
+
+
+def settings_of(provenance: Mapping[str, Any], without: str) -> dict[str, Any]:
+    return {name: provenance.get(name) for name in _SETTINGS.split() if name != without}
+
+
+def setting_of(provenance: Mapping[str, Any]) -> str:
+    """What made a run, in words."""
+    shown = ("checkpoint", "endpoint", "device", "dtype", "quantization", "max_image_size")
+    parts = [f"{key.replace('_', ' ')} {provenance[key]}" for key in shown if provenance.get(key)]
+    if "tiling" in provenance:
+        parts.append("the model's own tiling" if provenance["tiling"] else "one tile")
+    return ", ".join([*parts, *map(" ".join, provenance["versions"].items())])
 
 
 def _required(row: Mapping[str, Any], name: str) -> Any:

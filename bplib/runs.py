@@ -1,13 +1,14 @@
 """A run: one model's answers to one benchmark, as the table that the analysis works on."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from bplib.parsing import parse_choice, parse_yes_no
+from bplib.parsing import read_answer
 from bplib.parsing.questions import bare_question
 from bplib.records import Manifest, Prediction, Question
 
@@ -15,6 +16,15 @@ _COCO_NAME = re.compile(r"(?:^|/)COCO_val2014_(\d{12})(?:\.jpe?g)?$", re.I)
 _QUESTION_COLUMNS = ["question_id", "image", "question", "item", "label", "options"]
 _ANSWER_COLUMNS = ["model", "benchmark", "raw_answer", "stored_answer", "answer", "p_yes"]
 _RESERVED = {*_QUESTION_COLUMNS, *_ANSWER_COLUMNS, "p_options"}
+
+
+@dataclass(frozen=True)
+class Variant:
+    """How one model was asked. `prompt` is a preset's name or the user's own text."""
+
+    prompt: str | None
+    seed: int | None
+    blind: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +45,19 @@ class Run:
         return f"{self.model} on {self.benchmark}"
 
     @property
+    def variant(self) -> Variant | None:
+        """None where no manifest tells."""
+        made = self.manifest.provenance if self.manifest else {}
+        if isinstance(prompt := made.get("prompt"), dict):
+            prompt = prompt.get("preset") or prompt.get("yes_no")
+        told = made.keys() & {"prompt", "seed", "blind"}
+        return Variant(prompt, made.get("seed"), bool(made.get("blind"))) if told else None
+
+    @property
+    def questions_digest(self) -> str:
+        return fingerprint(self.table, "label")
+
+    @property
     def partial(self) -> bool:
         return self.n_expected is not None and self.n_answered < self.n_expected
 
@@ -50,6 +73,12 @@ class Run:
     @property
     def answers(self) -> pd.DataFrame:
         return self.table.assign(model=self.model, benchmark=self.benchmark)
+
+
+def fingerprint(table: pd.DataFrame, column: str) -> str:
+    """Equal for the same questions with the same values in `column`, in any order."""
+    total = int(pd.util.hash_pandas_object(table[["item", column]], index=False).sum())
+    return f"{total % 2**64:016x}"
 
 
 def item_key(image: str, question: str) -> str:
@@ -86,17 +115,12 @@ def answer_table(predictions: Sequence[Prediction]) -> pd.DataFrame:
     return question_table([p.question for p in predictions]).assign(
         raw_answer=pd.Series([p.raw_answer for p in predictions], dtype=object),
         stored_answer=pd.Series([p.answer for p in predictions], dtype=object),
-        answer=[_parse(p) for p in predictions],
+        answer=[
+            read_answer(p.raw_answer, p.question.question, p.question.options) for p in predictions
+        ],
         p_yes=np.array([p.p_yes for p in predictions], float),
         p_options=pd.Series([p.p_options for p in predictions], dtype=object),
     )
-
-
-def _parse(prediction: Prediction) -> str:
-    asked = prediction.question
-    if asked.options:
-        return parse_choice(prediction.raw_answer, asked.options)
-    return parse_yes_no(prediction.raw_answer, asked.question)
 
 
 def predictions_of(run: Run) -> list[Prediction]:
@@ -112,3 +136,10 @@ def stack(runs: Iterable[Run]) -> pd.DataFrame:
     if not tables:
         return pd.DataFrame(columns=_QUESTION_COLUMNS + _ANSWER_COLUMNS)
     return pd.concat(tables, ignore_index=True)
+
+
+def grouped(runs: Sequence[Run], key: Callable[[Run], Hashable]) -> list[list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return list(groups.values())

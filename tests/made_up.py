@@ -6,8 +6,9 @@ import random
 
 import pandas as pd
 
-from bplib.datasets import sources
-from bplib.datasets.names import SPLITS
+from bplib.benchmarks import dashb, pope, xpope
+from bplib.benchmarks.pope import SPLITS
+from bplib.datasets import download
 from bplib.predictions.load import load_runs
 
 OBJECTS = [
@@ -23,10 +24,10 @@ def write_lines(path, rows):
     return path
 
 
-def pope_rows(split, n_images=12):
+def pope_rows(split, n_images=12, first=1):
     """Like POPE: the splits share their images and yes questions, and differ in the no ones."""
     rows = []
-    for number in range(1, n_images + 1):
+    for number in range(first, first + n_images):
         objects = random.Random(number).sample(OBJECTS, len(OBJECTS))
         absent = objects[3 + 2 * SPLITS.index(split) :][:3]
         for pair in zip(objects[:3], absent, strict=True):
@@ -58,24 +59,44 @@ def repope_rows(split):
     return [rows[0] | {"label": "no"}, rows[1], *rows[3:]]
 
 
+def seem_rows(source, split):
+    """POPE on A-OKVQA's or GQA's images. Like the real ones, adversarial asks a question twice."""
+    rows = pope_rows(split, first=101 if source == "aokvqa" else 201)
+    if split == "adversarial":
+        rows[9] = rows[7] | {"question_id": 10}
+    if source == "gqa":
+        rows = [row | {"image": row["image"].rpartition("_")[2].lstrip("0")} for row in rows]
+    return rows
+
+
+def xpope_rows(dimension):
+    return [
+        row | {"question": f"Is the {dimension} in the image {row['question_id']}?"}
+        for row in pope_rows("random")
+    ]
+
+
 def install_official(mirror, monkeypatch):
-    """Put the made-up POPE, RePOPE and DASH-B where the real ones would be downloaded from."""
-    checksums = dict(sources._checksums())
+    """Put the made-up benchmarks where the real ones would be downloaded from."""
+    checksums = dict(download._checksums())
 
     def publish(path, rows):
         file = write_lines(mirror / path, rows)
         checksums[path] = hashlib.sha256(file.read_bytes()).hexdigest()
 
     for split in SPLITS:
-        publish(f"{sources.POPE}/output/coco/coco_pope_{split}.json", pope_rows(split))
-        publish(
-            f"{sources.POPE_8910}/output/coco/coco_pope_{split}.json", first_edition_rows(split)
-        )
-        publish(f"{sources.REPOPE}/annotations/coco_repope_{split}.json", repope_rows(split))
+        publish(f"{pope.POPE_FILES}/coco/coco_pope_{split}.json", pope_rows(split))
+        publish(f"{pope.FIRST_POPE_FILES}/coco/coco_pope_{split}.json", first_edition_rows(split))
+        publish(f"{pope.REPOPE_FILES}/coco_repope_{split}.json", repope_rows(split))
+        for source in ("aokvqa", "gqa"):
+            file = f"{pope.POPE_FILES}/seem/{source}/{source}_pope_seem_{split}.json"
+            publish(file, seem_rows(source, split))
+    for dimension in xpope.DIMENSIONS:
+        publish(f"{xpope.XPOPE_FILES}/llava_ov_7b_xpope_{dimension}.jsonl", xpope_rows(dimension))
     for side, images in (("neg", ["11.png", "12.png"]), ("pos", ["1.jpg", "2.jpg"])):
         listing = {"coco": {"cat": images, "dog": images}}
-        publish(f"{sources.DASHB}/images/dash_benchmark_{side}.json", [listing])
-    monkeypatch.setattr(sources, "_checksums", lambda: checksums)
+        publish(f"{dashb.DASHB_FILES}/dash_benchmark_{side}.json", [listing])
+    monkeypatch.setattr(download, "_checksums", lambda: checksums)
 
 
 def answered(rows, accuracy=0.8, seed=0):

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from bplib import Evaluator
-from bplib.datasets.benchmarks import read_questions
+from bplib.datasets.questions import read_questions
 from bplib.errors import InputError
 from bplib.predictions.load import load_runs
 from tests.made_up import answered, plain_rows
@@ -175,3 +175,12 @@ def test_damaged_bytes_are_read_or_refused_but_never_a_crash(tmp_path, content, 
         assert sum(len(run.table) for run in load_runs(path)) >= len(ROWS) - 1
     except InputError as error:
         assert path.name in str(error)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("response", ["肫ǃT\x9e", "ÀÁÂÃÄÅàáâãäå", "Ã©", "charset=windows-1252 é"])
+def test_a_babbling_model_does_not_change_the_encoding(tmp_path, response, encoding):
+    (path := tmp_path / "m.jsonl").write_bytes(
+        lines([ROWS[0] | {"raw_answer": response}]).encode(encoding)
+    )
+    assert load_runs(path)[0].table["raw_answer"].tolist() == [response]

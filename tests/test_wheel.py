@@ -5,8 +5,12 @@ import subprocess
 import sys
 import zipfile
 
-from bplib.paper.init import PROJECT_PARTS
+import pytest
+
+from bplib.paper.build import PROJECT_PARTS
 from bplib.paths import shipped_root
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_wheel_lays_down_a_project_and_scores_it(tmp_path, offline):

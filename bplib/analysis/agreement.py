@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import kendalltau, rankdata
 
 from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
-from bplib.analysis.metrics import RANKING_METRICS, ratio
+from bplib.analysis.scorers import RANKING_METRICS, ratio
 
 _MOST_MODELS_TO_ENUMERATE = 9
 _RANDOM_ORDERS = 20_000

@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from bplib.analysis.metrics import CELLS, METRIC_TITLES, cell_of, metrics_from_counts
+from bplib.analysis.scorers import YES_NO, Scorer, Tallies
 from bplib.errors import require_integer, require_one_of
 
 N_BOOT = 2000
@@ -41,23 +42,26 @@ def image_weights(
         yield np.array([np.bincount(picks, minlength=n) for picks in drawn], float)
 
 
-def count_draws(
-    answers: pd.DataFrame, by: Sequence[str] = BY_RUN, n_boot: int = N_BOOT, seed: int = 0
-) -> tuple[pd.MultiIndex, np.ndarray]:
-    """The groups in order of appearance, and their counts, of shape (1 + n_boot, groups, 6)."""
-    grouped = answers.groupby(list(by), sort=False, dropna=False)
-    group = grouped.ngroup().to_numpy()
+def tally_draws(
+    answers: pd.DataFrame, scorer: Scorer, by: Sequence[str], n_boot: int, seed: int
+) -> tuple[pd.MultiIndex, Tallies]:
+    """The groups in order of appearance, and each tally's sums, of shape (1 + n_boot, groups)."""
+    group = answers.groupby(list(by), sort=False, dropna=False).ngroup().to_numpy()
     keys = pd.MultiIndex.from_frame(answers[list(by)].iloc[np.unique(group, return_index=True)[1]])
-    column = group * len(CELLS) + cell_of(answers)
-    counts = np.zeros((1 + n_boot, len(keys) * len(CELLS)))
+    shape = (1 + n_boot, len(keys))
+    sums: Tallies = defaultdict(lambda: np.zeros(shape))
     for rows in _sharing_images(answers):
-        image, images = pd.factorize(answers["image"][rows], sort=True)
-        used, position = np.unique(column[rows], return_inverse=True)
-        per_image = np.zeros((len(images), len(used)))
-        np.add.at(per_image, (image, position), 1)
-        chunks = image_weights(images.tolist(), n_boot, seed)
-        counts[:, used] += np.vstack([weights @ per_image for weights in chunks])
-    return keys, counts.reshape(1 + n_boot, len(keys), len(CELLS))
+        unit, units = pd.factorize(answers[scorer.unit][rows], sort=True)
+        tally = scorer.tally(answers[rows], group[rows] * len(units) + unit)
+        of_group, of_unit = np.divmod(tally.index.to_numpy(), len(units))
+        used, position = np.unique(of_group, return_inverse=True)
+        per_unit = np.zeros((len(units), len(used), tally.shape[1]))
+        per_unit[of_unit, position] = tally.to_numpy(float)
+        chunks = image_weights([*map(str, units)], n_boot, seed)
+        drawn = np.vstack([np.tensordot(weights, per_unit, 1) for weights in chunks])
+        for column, name in enumerate(tally):
+            sums[name][:, used] += drawn[..., column]
+    return keys, sums
 
 
 def _sharing_images(answers: pd.DataFrame) -> Iterator[np.ndarray]:
@@ -79,11 +83,12 @@ def metric_draws(
     by: Sequence[str] = BY_RUN,
     n_boot: int = N_BOOT,
     seed: int = 0,
+    scorer: Scorer = YES_NO,
 ) -> pd.DataFrame:
     """Draws of one metric, with a column for each group."""
-    require_one_of("metric", metric, METRIC_TITLES)
-    keys, counts = count_draws(answers, by, n_boot, seed)
-    return pd.DataFrame(metrics_from_counts(counts)[metric], columns=keys)
+    keys, sums = tally_draws(answers, scorer, by, n_boot, seed)
+    require_one_of("metric", metric, metrics := scorer.metrics(sums))
+    return pd.DataFrame(metrics[metric], columns=keys)
 
 
 def paired_draws(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from bplib.analysis.bootstrap import N_BOOT, image_weights, interval
-from bplib.analysis.metrics import ratio
+from bplib.analysis.scorers import ratio
 
 _BINS = 10
 
@@ -50,15 +50,9 @@ def probability_scores(answers: pd.DataFrame, n_boot: int = N_BOOT, seed: int = 
 
 def reliability(answers: pd.DataFrame, min_rows: int = 5) -> pd.DataFrame:
     """For each run and bin of P(yes): its mean, and the share of those questions labelled yes."""
-    table = [
-        labels
-        | {
-            "n": len(rows),
-            "p_yes": rows["p_yes"].mean(),
-            "share_yes": rows["label"].eq("yes").mean(),
-        }
-        for labels, run in _runs_with_probabilities(answers)
-        for _, rows in run.groupby(_bin_of(run["p_yes"].to_numpy(float)))
-        if len(rows) >= min_rows
-    ]
+    table = []
+    for labels, run in _runs_with_probabilities(answers):
+        for _, rows in run.groupby(_bin_of(run["p_yes"].to_numpy(float))):
+            means = {"p_yes": rows["p_yes"].mean(), "share_yes": rows["label"].eq("yes").mean()}
+            table += [labels | {"n": len(rows)} | means] if len(rows) >= min_rows else []
     return pd.DataFrame(table)

@@ -1,6 +1,5 @@
 """Checks for faults that a score alone hides. They report; they never change a run."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -8,10 +7,9 @@ from itertools import combinations
 
 import pandas as pd
 
-from bplib.errors import InputError
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import has_instruction
-from bplib.runs import Run
+from bplib.runs import Run, fingerprint, grouped
 
 UNKNOWN_LIMIT = 0.02
 _CONSTANT_SHARE = 0.99
@@ -32,19 +30,14 @@ def check_runs(
     runs: Sequence[Run], official: Mapping[str, pd.DataFrame] | None = None
 ) -> list[Finding]:
     """All findings. `official` maps a benchmark to its questions, with `item` and `label`."""
-    return [
-        *_constant_answers(runs),
-        *_inconsistent_answers(runs),
-        *_identical_runs(runs),
-        *_duplicate_rows(runs),
-        *_incomplete_runs(runs),
-        *_unofficial_labels(runs, official or {}),
-        *_mixed_prompts(runs),
-        *_many_unknowns(runs),
-        *_labels_not_on_offer(runs),
-        *_flawless_runs(runs),
-        *_mixed_editions(runs),
-    ]
+    official = official or {}
+    checks = (
+        *(_constant_answers(runs), _inconsistent_answers(runs), _identical_runs(runs)),
+        *(_duplicate_rows(runs, official), _incomplete_runs(runs)),
+        *(_unofficial_labels(runs, official), _mixed_prompts(runs), _many_unknowns(runs)),
+        *(_labels_not_on_offer(runs), _flawless_runs(runs), _mixed_editions(runs)),
+    )
+    return [finding for check in checks for finding in check]
 
 
 def _constant_answers(runs: Sequence[Run]) -> Iterator[Finding]:
@@ -66,9 +59,11 @@ def _answers_by_wording(run: Run) -> pd.Series:
 
 
 def _inconsistent_answers(runs: Sequence[Run]) -> Iterator[Finding]:
-    for same_model in _grouped(runs, [run.model for run in runs]):
+    for same_model in grouped(runs, lambda run: run.model):
         answers = {run: _answers_by_wording(run) for run in same_model}
         for first, second in combinations(same_model, 2):
+            if first.variant and second.variant and first.variant != second.variant:
+                continue
             a, b = answers[first].align(answers[second], join="inner")
             if different := int((a != b).sum()):
                 message = (
@@ -78,14 +73,8 @@ def _inconsistent_answers(runs: Sequence[Run]) -> Iterator[Finding]:
                 yield Finding("inconsistent answers", (first, second), message)
 
 
-def fingerprint(table: pd.DataFrame, columns: list[str]) -> tuple[int, int]:
-    """Equal for the same rows in any order."""
-    return len(table), int(pd.util.hash_pandas_object(table[columns], index=False).sum())
-
-
 def _identical_runs(runs: Sequence[Run]) -> Iterator[Finding]:
-    keys = [(run.benchmark, fingerprint(run.table, ["item", "answer"])) for run in runs]
-    for twins in _grouped(runs, keys):
+    for twins in grouped(runs, lambda run: (run.benchmark, fingerprint(run.table, "answer"))):
         table = twins[0].table
         mistakes = (table["answer"] != table["label"]).sum()
         if len(twins) > 1 and mistakes >= _MIN_SHARED_MISTAKES and table["answer"].nunique() > 1:
@@ -96,14 +85,16 @@ def _identical_runs(runs: Sequence[Run]) -> Iterator[Finding]:
             yield Finding("identical runs", tuple(twins), message)
 
 
-def _duplicate_rows(runs: Sequence[Run]) -> Iterator[Finding]:
-    keys = [(run.benchmark, fingerprint(run.table, ["item", "label"])) for run in runs]
-    for alike in _grouped(runs, keys):
+def _duplicate_rows(runs: Sequence[Run], official: Mapping[str, pd.DataFrame]) -> Iterator[Finding]:
+    for alike in grouped(runs, lambda run: (run.benchmark, run.questions_digest)):
         table = alike[0].table
         if repeats := int(table.duplicated(["item", "label"]).sum()):
-            message = (
-                f"{repeats:,} of {len(table):,} rows repeat an earlier one in {_names(alike)}."
+            whole = official.get(alike[0].benchmark)
+            as_asked = (
+                whole is not None and fingerprint(whole, "label") == alike[0].questions_digest
             )
+            message = f"{repeats:,} of {len(table):,} rows repeat an earlier one in {_names(alike)}"
+            message += ", as in the benchmark itself." if as_asked else "."
             yield Finding("duplicate rows", tuple(alike), message)
         if conflicts := int(table.drop_duplicates(["item", "label"]).duplicated("item").sum()):
             message = f"{conflicts:,} questions carry two different labels in {_names(alike)}."
@@ -138,7 +129,7 @@ def _mixed_prompts(runs: Sequence[Run]) -> Iterator[Finding]:
     # A manifest records the prompt; without one, the stored question is all there is to go by.
     bare: list[Run] = []
     unrecorded = [run for run in runs if run.manifest is None and run.is_yes_no]
-    for same_model in _grouped(unrecorded, [run.model for run in unrecorded]):
+    for same_model in grouped(unrecorded, lambda run: run.model):
         without = [r for r in same_model if not has_instruction(r.table["question"].iloc[0])]
         bare += without if len(without) < len(same_model) else []
     if bare:
@@ -181,8 +172,7 @@ def _flawless_runs(runs: Sequence[Run]) -> Iterator[Finding]:
 
 
 def _mixed_editions(runs: Sequence[Run]) -> Iterator[Finding]:
-    known = [run for run in runs if run.edition]
-    for alike in _grouped(known, [run.benchmark for run in known]):
+    for alike in grouped([run for run in runs if run.edition], lambda run: run.benchmark):
         if len({run.n_expected for run in alike}) > 1:
             editions = "; ".join(f"{run.model}: {run.edition}" for run in alike)
             message = f"The runs on {alike[0].benchmark} answer different editions ({editions})."
@@ -197,44 +187,6 @@ def differs_from_claim(run: Run, metric: str, found: float | None, claimed: str)
         return None
     message = f"{run.name} gives {metric} {found:.4f}, not the {claimed} that was claimed."
     return Finding("claimed score", (run,), message)
-
-
-def split_comparable(
-    runs: Sequence[Run], official: Mapping[str, pd.DataFrame] | None = None
-) -> tuple[list[Run], dict[Run, str]]:
-    """The runs that can be paired, and the reason why each of the others cannot.
-
-    Pairing needs the same questions, and a short run must not shorten everyone else's. The
-    official questions decide; where no run has them, the largest set of questions does.
-    """
-    files: dict[str, str] = {}
-    for run in runs:
-        if run.name in files:
-            raise InputError(f"{files[run.name]} and {run.file} both hold {run.name}; keep one.")
-        files[run.name] = run.file
-    prints = {run: fingerprint(run.table, ["item", "label"]) for run in runs}
-    wanted = {name: fingerprint(t, ["item", "label"]) for name, t in (official or {}).items()}
-    for alike in _grouped(runs, [run.benchmark for run in runs]):
-        shared = Counter(prints[run] for run in alike)
-        if wanted.get(alike[0].benchmark) not in shared:
-            largest = max(alike, key=lambda r: (r.table["item"].nunique(), shared[prints[r]]))
-            wanted[largest.benchmark] = prints[largest]
-    compared = [run for run in runs if prints[run] == wanted[run.benchmark]]
-    apart = {
-        run: f"partial: {run.n_answered:,} of {run.n_expected:,}"
-        if run.partial
-        else "other questions or labels"
-        for run in runs
-        if run not in compared
-    }
-    return compared, apart
-
-
-def _grouped(runs: Sequence[Run], keys: Sequence[object]) -> list[list[Run]]:
-    groups = defaultdict(list)
-    for run, key in zip(runs, keys, strict=True):
-        groups[key].append(run)
-    return list(groups.values())
 
 
 def _names(runs: list[Run]) -> str:

@@ -1,4 +1,4 @@
-"""Ranks with intervals, and paired tests between models and between benchmarks."""
+"""Telling models apart: ranks with intervals, paired tests, and saturation."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
@@ -10,10 +10,12 @@ from scipy.stats import rankdata
 from statsmodels.stats.multitest import multipletests
 
 from bplib.analysis.bootstrap import N_BOOT, bounds, interval, metric_draws, p_value, paired_draws
+from bplib.analysis.scorers import RANKING_METRICS, YES_NO, Scorer, ratio
 from bplib.analysis.scores import score_table
 
 ALPHA = 0.05
 _TEST_COLUMNS = ["difference", "difference_low", "difference_high", "p"]
+CV_THRESHOLD = 0.02
 
 
 def ranks_of(draws: pd.DataFrame) -> pd.DataFrame:
@@ -24,11 +26,17 @@ def ranks_of(draws: pd.DataFrame) -> pd.DataFrame:
 
 
 def leaderboard(
-    answers: pd.DataFrame, metric: str = "f1", n_boot: int = N_BOOT, seed: int = 0
+    answers: pd.DataFrame,
+    metric: str = "",
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+    scorer: Scorer = YES_NO,
 ) -> pd.DataFrame:
     """The score table with each model's rank on each benchmark, best first."""
-    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed)
-    scores = score_table(answers, n_boot=n_boot, seed=seed)
+    metric = metric or scorer.headline[0]
+    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed, scorer=scorer)
+    draws = -draws if metric in scorer.lower_is_better else draws
+    scores = score_table(answers, n_boot=n_boot, seed=seed, scorer=scorer)
     scores[["rank", "rank_low", "rank_high"]] = np.nan
     for _, rows in scores.groupby("benchmark"):
         ranks = ranks_of(draws.iloc[:, rows.index])
@@ -108,3 +116,43 @@ def ranks_across(
     taken = rows.groupby("model")["benchmark"].transform("nunique")
     complete = (taken == len(present)) & (len(present) > 1)
     return leaderboard(rows[complete], metric, n_boot, seed)
+
+
+def coefficient_of_variation(scores: np.ndarray | pd.DataFrame | Sequence[float]) -> np.ndarray:
+    """Standard deviation (ddof 0) over mean, along the last axis."""
+    values = np.asarray(scores, float)
+    return ratio(values.std(axis=-1), values.mean(axis=-1))
+
+
+def saturation_of(draws: pd.DataFrame) -> dict[str, float | int | bool]:
+    """From draws of one benchmark's scores, with a column for each of two or more models."""
+    cv = interval(coefficient_of_variation(draws), "cv")
+    tests = pairwise_tests(draws)
+    return {
+        "n_models": draws.shape[1],
+        **interval(draws.mean(axis=1), "mean"),
+        **cv,
+        "saturated": cv["cv"] <= CV_THRESHOLD,
+        "pairs": len(tests),
+        "pairs_separated": int(tests["significant"].sum()),
+    }
+
+
+def saturation_table(
+    answers: pd.DataFrame,
+    groups: Mapping[str, Sequence[str]] | None = None,
+    metrics: Sequence[str] = RANKING_METRICS,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """The CV and the pairs separated, for each group, benchmark and metric with two models."""
+    draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in metrics}
+    rows = []
+    for group, models in (groups or {"all": answers["model"].unique()}).items():
+        for benchmark in answers["benchmark"].unique():
+            for metric in metrics:
+                (scores,) = paired_draws(draws[metric], [benchmark], models)
+                if scores.shape[1] >= 2:
+                    labels = {"group": group, "benchmark": benchmark, "metric": metric}
+                    rows.append(labels | saturation_of(scores))
+    return pd.DataFrame(rows)

@@ -1,17 +1,14 @@
 """Every metric with its interval, for each run or each category of questions."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import BY_RUN, N_BOOT, bounds, count_draws
-from bplib.analysis.metrics import CELLS, METRIC_TITLES, metrics_from_counts
+from bplib.analysis.bootstrap import BY_RUN, N_BOOT, bounds, tally_draws
+from bplib.analysis.scorers import YES_NO, Scorer
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import asked_object
-from bplib.parsing.rules import Unknowns
 
 
 def score_table(
@@ -19,23 +16,15 @@ def score_table(
     by: Sequence[str] = BY_RUN,
     n_boot: int = N_BOOT,
     seed: int = 0,
-    unknowns: Unknowns = "left_out",
+    scorer: Scorer = YES_NO,
 ) -> pd.DataFrame:
-    """One row for each group: `n`, `n_unknown`, the counts, and METRIC, METRIC_low, METRIC_high."""
-    keys, counts = count_draws(answers, by, n_boot, seed)
-    observed = counts[0].astype(int)
-    columns = {"n": observed.sum(axis=1), "n_unknown": observed[:, 4:].sum(axis=1)}
-    columns |= dict(zip(CELLS[:4], observed.T, strict=False))
-    for metric, draws in metrics_from_counts(counts, unknowns).items():
+    """One row for each group: the scorer's counts, and METRIC, METRIC_low, METRIC_high."""
+    keys, sums = tally_draws(answers, scorer, by, n_boot, seed)
+    columns = {name: sums[name][0].astype(int) for name in scorer.counts}
+    for metric, draws in scorer.metrics(sums).items():
         columns[metric] = draws[0]
         columns[f"{metric}_low"], columns[f"{metric}_high"] = bounds(draws)
     return pd.DataFrame(columns, index=keys).reset_index()
-
-
-def accuracy_only(scores: dict[str, Any]) -> dict[str, Any]:
-    """A row of the score table without what has no meaning for multiple choice."""
-    dropped = {*CELLS, *METRIC_TITLES} - {"accuracy"}
-    return {k: v for k, v in scores.items() if re.sub("_(low|high)$", "", k) not in dropped}
 
 
 def category_scores(
@@ -44,12 +33,12 @@ def category_scores(
     by: Sequence[str] = BY_RUN,
     n_boot: int = N_BOOT,
     seed: int = 0,
-    unknowns: Unknowns = "left_out",
+    scorer: Scorer = YES_NO,
 ) -> pd.DataFrame:
     """Scores for each value of the column `category`. Rows without a value are left out."""
     if category not in answers:
         answers = answers.assign(**{category: np.nan})
-    scores = score_table(answers, (*by, category), n_boot, seed, unknowns).dropna(subset=category)
+    scores = score_table(answers, (*by, category), n_boot, seed, scorer).dropna(subset=category)
     return scores.sort_values(category, key=lambda c: c.astype(str), kind="stable")
 
 

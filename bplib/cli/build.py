@@ -33,8 +33,8 @@ def build_xpope(
     ] = False,
 ) -> None:
     """Build X-POPE from annotations. The files that you give decide which splits are built."""
-    from bplib.datasets.xpope.build import build_splits
-    from bplib.datasets.xpope.card import format_card, write_build
+    from bplib.builders.xpope.build import build_splits
+    from bplib.builders.xpope.card import format_card, write_build
 
     # Now, so that a bad path does not show only after minutes of reading.
     output_dir.mkdir(parents=True, exist_ok=True)
@@ -52,8 +52,8 @@ def build_scenes(
     scenes: Annotated[int, Option(help="How many to draw.")] = 100,
 ) -> None:
     """Draw scenes, and build all ten benchmarks on them. Needs no download."""
-    from bplib.datasets.scenes.benchmark import draw_benchmark
-    from bplib.datasets.xpope.card import format_card, write_build
+    from bplib.builders.scenes.benchmark import draw_benchmark
+    from bplib.builders.xpope.card import format_card, write_build
 
     splits = draw_benchmark(output_dir, seed, scenes)
     typer.echo(format_card(write_build(output_dir, splits, seed)))
@@ -69,10 +69,11 @@ def demo(
     output_dir: Annotated[Path | None, Option(help="Default: results/local/demo_SEED.")] = None,
 ) -> None:
     """A first run: draw a few new scenes, ask a real model about them, and score its answers."""
+    from bplib.benchmarks.question_sets import QuestionSet
+    from bplib.builders.scenes.benchmark import draw_benchmark
+    from bplib.builders.xpope.card import write_build
     from bplib.cli.score import score
-    from bplib.datasets.scenes.benchmark import draw_benchmark
-    from bplib.datasets.xpope.card import write_build
-    from bplib.inference import Benchmark, run_inference
+    from bplib.inference import run_inference
     from bplib.models import get_model
     from bplib.paths import results_dir
 
@@ -83,7 +84,7 @@ def demo(
     write_build(folder, splits, seed)
     log.info("Drew %d scenes with seed %d: see %s.", scenes, seed, folder / "images")
     benchmarks = [
-        Benchmark(name, split.questions, folder / "images")
+        QuestionSet(name, split.questions, folder / "images")
         for name, split in splits.items()
         if split.questions
     ]

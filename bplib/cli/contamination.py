@@ -3,16 +3,13 @@
 import gc
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
 from bplib.errors import BplibError, InputError, require_one_of
-
-if TYPE_CHECKING:
-    from bplib.runs import Run
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -60,10 +57,9 @@ def perturb(
     seed: Annotated[int, Option(help="Of the new answers, and of drawn scenes.")] = 0,
 ) -> None:
     """Make a benchmark's twin, whose pictures have other answers. Run it again to resume."""
-    from bplib.contamination import methods
-    from bplib.contamination import perturb as stages
-    from bplib.contamination.export import REPORT, export
-    from bplib.inference.sharding import current_shard
+    from bplib.contamination.perturb import methods, steps
+    from bplib.contamination.perturb.export import REPORT, export
+    from bplib.inference.plan import current_shard
     from bplib.models import get_model
 
     for name in stage or ():
@@ -86,14 +82,14 @@ def perturb(
             max_image_size=max_image_size,
         )
     if captions and captioner:
-        stages.caption(work, get_model(captioner, endpoint=endpoint))
+        steps.caption(work, get_model(captioner, endpoint=endpoint))
     gc.collect()  # Frees one stage's weights before the next loads its own.
     if perturber and "redraw" in wanted:
-        stages.redraw(work, perturber)
+        steps.redraw(work, perturber)
     del perturber
     gc.collect()
     if judging:
-        stages.judge(work, judging)
+        steps.judge(work, judging)
 
     done = export(work, keep_unfiltered)
     log.info("Questions: %s.", ", ".join(f"{n} {state}" for state, n in done.counts.items()))
@@ -129,14 +125,14 @@ def contaminate(
     seed: int = 0,
 ) -> None:
     """Fine-tune a model on a benchmark, to study contamination. Run it again to resume."""
-    from bplib.contamination.methods import one_benchmark
-    from bplib.contamination.recipe import Recipe
+    from bplib.benchmarks.question_sets import one_benchmark
+    from bplib.contamination.train.recipe import Recipe
     from bplib.models import get_model
 
     recipe = Recipe(method, learning_rate, batch_size, lora_rank, prompt, seed)
     leaked = one_benchmark(benchmark, image_dir)
     chosen = get_model(model, device=device, dtype=dtype, load_in_4bit=load_in_4bit, tiling=tiling)
-    from bplib.contamination import finetune
+    from bplib.contamination.train import finetune
 
     folders = finetune.contaminate(
         chosen, leaked, output_dir, recipe, epochs, output_dir / "features"
@@ -154,8 +150,8 @@ def export_training(
     prompt: PromptOption = "default",
 ) -> None:
     """Write a benchmark as training data for LLaVA or LLaMA-Factory."""
-    from bplib.contamination.methods import one_benchmark
-    from bplib.contamination.training_data import export_training_data
+    from bplib.benchmarks.question_sets import one_benchmark
+    from bplib.contamination.train.recipe import export_training_data
 
     leaked = one_benchmark(benchmark, image_dir)
     path = export_training_data(leaked, output_dir, layout, prompt)
@@ -188,25 +184,16 @@ def detect(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Test whether a model does worse on a benchmark's perturbed twin than clean models do."""
-    from bplib.contamination.detect import detect as run_tests
-    from bplib.contamination.summary import describe
+    from bplib.contamination.detect.verdict import describe
+    from bplib.contamination.detect.verdict import detect as run_tests
     from bplib.files import to_json
+    from bplib.predictions.load import load_run
 
     if len(reference or ()) % 2:
         raise InputError("--reference takes two files: ORIGINAL PERTURBED.")
-    runs = [_one_run(path) for path in reference or ()]
+    runs = [load_run(path) for path in reference or ()]
     references = list(zip(runs[::2], runs[1::2], strict=True))
-    found = run_tests(_one_run(original), _one_run(perturbed), references)
+    found = run_tests(load_run(original), load_run(perturbed), references)
     for warning in found.warnings:
         log.warning("Warning: %s", warning)
     print(to_json(found.to_row()) if as_json else "\n".join(describe(found)))
-
-
-def _one_run(path: Path) -> "Run":
-    from bplib.predictions.load import load_runs
-
-    first, *others = load_runs(path)
-    if others:
-        names = ", ".join(run.benchmark for run in (first, *others))
-        raise InputError(f"{path} holds several runs ({names}). Give a file with one of them.")
-    return first

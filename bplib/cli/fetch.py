@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from bplib.errors import BplibError, InputError, UnavailableError
+from bplib.errors import BplibError, UnavailableError
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -20,9 +20,9 @@ def fetch(
         list[str],
         typer.Argument(
             metavar="NAME...",
-            help="A benchmark or group (pope, repope, xpope, dashb, all), a benchmark file about "
-            "COCO 2014 images, published, coco_annotations, visual_genome, mmstar, realworldqa, "
-            "mmstar_perturbed or realworldqa_perturbed.",
+            help="A benchmark or group (pope, pope_aokvqa, pope_gqa, repope, xpope, dashb, all), a "
+            "benchmark file about COCO 2014 images, published, coco_annotations, visual_genome, "
+            "mmstar, realworldqa, mmstar_perturbed or realworldqa_perturbed.",
         ),
     ],
     images: Annotated[bool, typer.Option(help="Get a benchmark's images too.")] = True,
@@ -43,49 +43,16 @@ def fetch(
 
 
 def _job(name: str, images: bool) -> Callable[[], Path]:
-    from bplib.datasets import annotation_sources, download, sources
-    from bplib.datasets.names import ALIASES, BENCHMARKS
-    from bplib.datasets.tsv_sources import TABLES, fetch_table
-    from bplib.inference.benchmarks import GROUPS
+    from bplib.benchmarks.catalogue import resolve
+    from bplib.benchmarks.question_sets import fetch_benchmarks
+    from bplib.datasets import archives
+    from bplib.scoring.studies import STUDIES, study_files
 
+    downloaded = [study for study, plan in STUDIES.items() if "pinned" in plan]
     jobs: dict[str, Callable[[], Path]] = {
-        **{one: partial(_benchmarks, [one], images) for one in (*BENCHMARKS, *ALIASES)},
-        **{group: partial(_benchmarks, list(parts), images) for group, parts in GROUPS.items()},
-        "published": lambda: min(map(download.fetch, sources.published_predictions())).parent,
-        "coco_annotations": annotation_sources.fetch_coco_annotations,
-        "visual_genome": annotation_sources.fetch_visual_genome,
-        **{table: partial(fetch_table, table, True) for table in TABLES},
+        **dict.fromkeys(downloaded, lambda: min(study_files(name)).parent),
+        "coco_annotations": archives.fetch_coco_annotations,
+        "visual_genome": archives.fetch_visual_genome,
+        **dict.fromkeys(archives.TABLES, partial(archives.fetch_table, name, True)),
     }
-    if name in jobs:
-        return jobs[name]
-    if Path(name).is_file():
-        return partial(_images_of_file, Path(name))
-    raise InputError(
-        f"Unknown name {name!r}. Valid values: {', '.join(jobs)}, or a benchmark file."
-    )
-
-
-def _benchmarks(names: list[str], images: bool) -> Path:
-    from bplib.datasets.benchmarks import official_questions
-    from bplib.datasets.image_sources import fetch_coco_images, fetch_dashb_images
-    from bplib.paths import cache_dir
-
-    coco: set[str] = set()
-    dashb: set[str] = set()
-    for name in names:
-        questions = official_questions(name)
-        (dashb if name.startswith("dashb") else coco).update(q.image for q in questions)
-        log.info("%s: %d questions.", name, len(questions))
-    folders = []
-    if images and coco:
-        folders.append(fetch_coco_images(coco))
-    if images and dashb:
-        folders.append(fetch_dashb_images(dashb))
-    return folders[0] if len(folders) == 1 else cache_dir()
-
-
-def _images_of_file(path: Path) -> Path:
-    from bplib.datasets.benchmarks import read_questions
-    from bplib.datasets.image_sources import fetch_coco_images
-
-    return fetch_coco_images({question.image for question in read_questions(path)})
+    return jobs.get(name) or partial(fetch_benchmarks, resolve([name], also=jobs), images)

@@ -17,7 +17,7 @@ def infer(
     ],
     benchmark: Annotated[
         list[str],
-        Option(metavar="NAME...", help="Names, groups (pope, repope, xpope, all) or files."),
+        Option(metavar="NAME...", help="Names, groups (such as pope or all) or files."),
     ],
     more_benchmarks: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     image_dir: Annotated[
@@ -56,25 +56,8 @@ def infer(
     ] = None,
 ) -> None:
     """Run a model on benchmarks and write its predictions. Run it again to resume."""
+    options = dict(locals())  # The flags are named as `run_by_name` takes them.
     from bplib.inference import load_benchmarks, run_by_name
 
-    run_by_name(
-        model,
-        load_benchmarks([*benchmark, *(more_benchmarks or [])], image_dir),
-        output_dir,
-        prompt=prompt,
-        blind=blind,
-        limit=limit,
-        skip_missing=skip_missing,
-        name=name,
-        adapter=adapter,
-        endpoint=endpoint,
-        engine=engine,
-        device=device,
-        dtype=dtype,
-        load_in_4bit=load_in_4bit,
-        tiling=tiling,
-        max_image_size=max_image_size,
-        max_new_tokens=max_new_tokens,
-        batch_size=batch_size,
-    )
+    requested = [*options.pop("benchmark"), *(options.pop("more_benchmarks") or [])]
+    run_by_name(benchmarks=load_benchmarks(requested, options.pop("image_dir")), **options)

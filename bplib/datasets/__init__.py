@@ -1,1 +1,1 @@
-"""Benchmarks and where they come from. Nothing here knows a model."""
+"""Downloads, and the files that hold questions and images."""

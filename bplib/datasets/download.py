@@ -4,6 +4,8 @@ import logging
 import os
 import shutil
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
@@ -94,3 +96,18 @@ def _cause(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"{error.strerror} ({error.filename})" if error.errno != 2 else "no such file"
     return "its checksum is not the pinned one, so the file is damaged or has been changed"
+
+
+@cache
+def _checksums() -> dict[str, str]:
+    lines = files("bplib.datasets").joinpath("pinned.txt").read_text("utf-8").splitlines()
+    return dict(line.split() for line in lines)
+
+
+def pinned(path: str) -> RemoteFile:
+    """The file at OWNER/REPO/COMMIT/PATH, with its checksum from pinned.txt."""
+    return RemoteFile(f"https://{GITHUB_HOST}/{path}", _checksums()[path])
+
+
+def pinned_under(folder: str) -> list[RemoteFile]:
+    return [pinned(path) for path in _checksums() if path.startswith(f"{folder}/")]

@@ -1,11 +1,23 @@
-"""Opening a benchmark's images."""
+"""A benchmark's images: where they come from, where they are kept, and opening them."""
 
 import hashlib
+import os
+import re
+from collections.abc import Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from PIL import Image, ImageOps
+from tqdm.auto import tqdm
 
-from bplib.errors import InputError
+from bplib.datasets.download import RemoteFile, fetch
+from bplib.errors import InputError, UnavailableError
+
+# Plain HTTP, as COCO gives it: the host's certificate is for another name.
+COCO_HOST = "http://images.cocodataset.org"
+_CONNECTIONS = 8
 
 
 def load_image(path: Path) -> Image.Image:
@@ -42,3 +54,91 @@ def blank_image() -> Image.Image:
 def image_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class ImageSource:
+    """An image lies under one of the `addresses`, and all are kept in the first one's folder.
+
+    `names` is a pattern for the file names, also as other tools shorten them. `unpack` puts
+    images into a folder, where they have no addresses of their own but in a mirror.
+    """
+
+    title: str
+    addresses: tuple[str, ...]
+    names: str
+    unpack: Callable[[Collection[str], Path], None] | None = None
+
+    @property
+    def folder(self) -> Path:
+        return RemoteFile(self.addresses[0], None).cached_path
+
+    def may_hold(self, image: str) -> bool:
+        return bool(re.fullmatch(self.names, re.split(r"[/\\]", image)[-1], re.I))
+
+    def fetch(self, names: Collection[str]) -> Path:
+        """Get these images one by one, in place of an archive of gigabytes. Returns the folder."""
+        if outside := [name for name in names if name.startswith("/") or ".." in Path(name).parts]:
+            raise InputError(f"The image name {outside[0]!r} leads out of its folder.")
+        if self.unpack and not os.environ.get("BPLIB_MIRROR"):
+            if missing := {name for name in names if not _is_readable(self.folder / name)}:
+                self.unpack(missing, self.folder)
+            return self.folder
+        failures, title = [], f"{self.title} images"
+        with ThreadPoolExecutor(_CONNECTIONS) as pool:
+            try:
+                results = pool.map(self._fetch_one, sorted(names))
+                for done, failure in enumerate(tqdm(results, title, len(names), unit="image"), 1):
+                    failures += [failure] if failure else []
+                    if done == len(failures) == _CONNECTIONS and "no connection" in failure:
+                        raise UnavailableError(failure)  # Not five hundred timeouts, one by one.
+            finally:
+                pool.shutdown(cancel_futures=True)
+        if failures:
+            raise UnavailableError(
+                f"{len(failures)} of {len(names)} {title} could not be had. {failures[0]} "
+                "The rest are kept; the same command tries these again."
+            )
+        return self.folder
+
+    def _fetch_one(self, name: str) -> str:
+        """The reason, if it fails. No checksums are published, so each image is decoded instead."""
+        if _is_readable(target := self.folder / name):
+            return ""
+        reasons = []
+        for address in self.addresses:
+            remote = RemoteFile(f"{address}/{quote(name)}", None)
+            remote.cached_path.unlink(missing_ok=True)
+            try:
+                if _is_readable(path := fetch(remote)):
+                    path.replace(target)
+                    return ""
+                path.unlink()
+                reasons.append(f"What came for {remote.url} is not an image.")
+            except UnavailableError as error:
+                reasons.append(str(error))
+        return " ".join(reasons)
+
+
+COCO_VAL, COCO_TRAIN = (
+    ImageSource("COCO", (f"{COCO_HOST}/{split}",), rf"(COCO_{split}_)?\d+(\.\w+)?")
+    for split in ("val2014", "train2014")
+)
+
+
+def fetch_coco_images(names: Collection[str]) -> Path:
+    """The images of a user's own file, in which a bare number could be anyone's photograph."""
+    by_source: dict[ImageSource, list[str]] = {}
+    for name in sorted(names):
+        if not re.fullmatch(r"COCO_(train|val)2014_\d{12}\.jpg", name):
+            raise InputError(f"{name!r} is not the name of a COCO 2014 image, so it has no source.")
+        by_source.setdefault(COCO_VAL if COCO_VAL.may_hold(name) else COCO_TRAIN, []).append(name)
+    return min(source.fetch(own) for source, own in by_source.items())
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        load_image(path)
+    except InputError:
+        return False
+    return True

@@ -19,7 +19,7 @@ from PIL import Image
 
 from bplib import tables
 from bplib.errors import InputError
-from bplib.files import replacing
+from bplib.files import replacing, write_bytes
 from bplib.paths import cache_dir
 from bplib.records import Question
 
@@ -161,8 +161,7 @@ def _unpack(encoded: str, folder: Path) -> str:
     except (ValueError, OSError, Image.DecompressionBombError):
         raise ValueError("its image is not a picture in base64") from None
     if not (folder / name).is_file():
-        with replacing(folder / name) as scratch:
-            scratch.write_bytes(content)
+        write_bytes(folder / name, content)
     return name
 
 
@@ -188,10 +187,8 @@ def _usual_folder(path: Path, rows: Sequence[Row]) -> Path:
     return next((f for f in folders if any((f / name).is_file() for name in names)), path.parent)
 
 
-def write_tsv(
-    path: Path, questions: Sequence[Question], image_dir: Path, embed: bool = True
-) -> None:
-    """With `embed` the table stands alone, and holds each image once; else it holds paths."""
+def write_tsv(path: Path, questions: Sequence[Question], image_dir: Path) -> None:
+    """The table stands alone, and holds each image once."""
     letters = sorted({letter for question in questions for letter in question.options or ()})
     if odd := [letter for letter in letters if not _is_letter(letter)]:
         raise InputError(f"{path}: a table's options are lettered A to Z, not {odd[0]!r}.")
@@ -201,25 +198,22 @@ def write_tsv(
         for name, value in question.extra.items()
         if isinstance(value, str | int | float) and name not in _OWN_COLUMNS and len(name) > 1
     )
-    columns = ["index", "question", *letters, "answer", *extras, "image_path", *["image"] * embed]
+    columns = ["index", "question", *letters, "answer", *extras, "image_path", "image"]
     written: dict[str, Row] = {}
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns, delimiter="\t", extrasaction="ignore")
         writer.writeheader()
         for question in questions:
-            source = image_dir / question.image
             row = {
                 "index": str(question.question_id),
                 "question": question.question,
                 "answer": question.label if question.options else question.label.title(),
-                "image_path": str(source.absolute()),
             }
-            if embed:
-                row |= written.get(question.image) or _embedded(source)
-                # pandas would read an index such as "007" as 7, and break the reference.
-                if isinstance(index_of(row), int):
-                    reference = {"image": row["index"], "image_path": row["image_path"]}
-                    written.setdefault(question.image, reference)
+            row |= written.get(question.image) or _embedded(image_dir / question.image)
+            # pandas would read an index such as "007" as 7, and break the reference.
+            if isinstance(index_of(row), int):
+                reference = {"image": row["index"], "image_path": row["image_path"]}
+                written.setdefault(question.image, reference)
             writer.writerow(question.extra | (question.options or {}) | row)
 
 

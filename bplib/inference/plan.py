@@ -1,19 +1,29 @@
-"""Which questions to ask, and in what batches."""
+"""Which questions to ask, in what batches, and which of a launcher's processes asks them."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
+from bplib.benchmarks.question_sets import QuestionSet
 from bplib.datasets.images import image_digest
-from bplib.inference.benchmarks import Benchmark
+from bplib.errors import InputError
+from bplib.files import digest
 from bplib.inference.prompts import build_prompt
-from bplib.inference.store import digest
 from bplib.models.base import Query
 
 # Attention within a pass is quadratic, and a blind run asks everything of one image.
 MAX_QUESTIONS_A_LOOK = 64
+Item = TypeVar("Item")
+
+_LAUNCHERS = (
+    ("RANK", "WORLD_SIZE"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,13 @@ class Plan:
     keys: dict[str, list[str]]
 
 
-def make_plan(benchmarks: Sequence[Benchmark], prompt: str, blind: bool, deduplicate: bool) -> Plan:
+def prompt_of(benchmark: QuestionSet, chosen: str) -> str:
+    return benchmark.scorer.prompt if chosen == "default" else chosen
+
+
+def make_plan(
+    benchmarks: Sequence[QuestionSet], prompt: str, blind: bool, deduplicate: bool
+) -> Plan:
     content_of = cache(image_digest)
     paths: dict[str | None, Path | None] = {}
     queries: dict[str | None, dict[str, Query]] = {}
@@ -43,13 +59,16 @@ def make_plan(benchmarks: Sequence[Benchmark], prompt: str, blind: bool, dedupli
         for question in benchmark.questions:
             path = None if blind else benchmark.image_path(question)
             content = content_of(path) if path else None
-            text = build_prompt(question, prompt)
-            key = digest([content, text, question.question, question.options])
+            text = build_prompt(question, prompt_of(benchmark, prompt))
+            free_text = benchmark.scorer.free_text
+            key = digest(
+                [content, text, question.question, question.options, *["free"] * free_text]
+            )
             if not deduplicate:
                 times_asked[key] += 1
                 key = f"{key}-{times_asked[key]}"
             paths.setdefault(content, path)
-            query = Query(key, text, question.question, question.options)
+            query = Query(key, text, question.question, question.options, free_text)
             queries.setdefault(content, {}).setdefault(key, query)
             keys[benchmark.name].append(key)
 
@@ -70,3 +89,28 @@ def batches_of(looks: Sequence[Look], batch_size: int) -> list[list[Look]]:
             batches.append([])
         batches[-1].append(look)
     return batches
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One of the processes that `accelerate launch`, torchrun or mpirun starts.
+
+    They never talk to each other, so none can hang waiting for another.
+    """
+
+    index: int = 0
+    count: int = 1
+
+    def of(self, items: Sequence[Item]) -> Sequence[Item]:
+        """This process's part. Shard the whole list, and only then drop what is already done."""
+        return items[self.index :: self.count]
+
+
+def current_shard() -> Shard:
+    for rank, size in _LAUNCHERS:
+        if rank in os.environ and size in os.environ:
+            index, count = os.environ[rank], os.environ[size]
+            if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
+                raise InputError(f"{rank}={index} and {size}={count} do not name a process.")
+            return Shard(int(index), int(count))
+    return Shard()

@@ -1,32 +1,36 @@
 """One model over some benchmarks: plan, answer what is not yet answered, write the files."""
 
+import gc
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
 
 import bplib
+from bplib.analysis.scorers import Scorer
+from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.errors import BplibError, InputError
+from bplib.files import digest
 from bplib.inference.answering import answer_batches, unanswered
-from bplib.inference.benchmarks import Benchmark, select_rows
-from bplib.inference.plan import Look, batches_of, make_plan
+from bplib.inference.plan import Look, Shard, batches_of, current_shard, make_plan, prompt_of
 from bplib.inference.prompts import PRESETS, build_prompt, template_of
-from bplib.inference.sharding import Shard, current_shard
-from bplib.inference.store import AnswerStore, digest, set_aside
+from bplib.inference.store import AnswerStore, set_aside
+from bplib.models import STUDY_MODELS, get_model
 from bplib.models.base import Answer, Model
-from bplib.models.verdict import read_answer
+from bplib.paths import results_dir
 from bplib.predictions.native import manifest_path, read_manifest, write_run
-from bplib.records import Manifest, Prediction, Question
+from bplib.records import Manifest, Prediction, Question, setting_of
 
 log = logging.getLogger(__name__)
 
 
 def run_inference(
     model: Model,
-    benchmarks: Sequence[Benchmark],
+    benchmarks: Sequence[QuestionSet],
     output_dir: str | Path,
     *,
     prompt: str = "default",
@@ -41,7 +45,6 @@ def run_inference(
     Among several processes, whichever finishes last writes the files.
     """
     output_dir, shard = Path(output_dir).expanduser(), shard or current_shard()
-    template = template_of(prompt)
     benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
     provenance = model.provenance
     plan = make_plan(benchmarks, prompt, blind, deduplicate=model.engine != "plain")
@@ -55,14 +58,10 @@ def run_inference(
     batches = unanswered(shard.of(batches_of(plan.looks, model.batch_size)), store.read())
 
     name = f"{model.name}_blind" if blind else model.name
-    log.info("%s: %s.", name, _summary(provenance))
-    log.info(
-        "%d rows make %d questions; %d to ask%s.",
-        sum(map(len, plan.keys.values())),
-        _count([plan.looks]),
-        _count(batches),
-        f" in process {shard.index + 1} of {shard.count}" if shard.count > 1 else "",
-    )
+    log.info("%s: engine %s, %s.", name, model.engine, setting_of(provenance))
+    counts = sum(map(len, plan.keys.values())), _count([plan.looks]), _count(batches)
+    where = f" in process {shard.index + 1} of {shard.count}" if shard.count > 1 else ""
+    log.info("%d rows make %d questions; %d to ask%s.", *counts, where)
     failures = _ask(model, batches, store, name, progress and shard.index == 0) if batches else []
 
     provenance |= {
@@ -74,14 +73,11 @@ def run_inference(
     for benchmark in benchmarks:
         keys = plan.keys[benchmark.name]
         if all(key in answers for key in keys):
-            asked = {
-                "prompt": asdict(template)
-                | {
-                    "preset": prompt if prompt in PRESETS else None,
-                    "first": build_prompt(benchmark.questions[0], prompt),
-                },
-                "questions_digest": digest([q.to_row() for q in benchmark.questions]),
-            }
+            used = prompt_of(benchmark, prompt)
+            first = build_prompt(benchmark.questions[0], used)
+            preset = {"preset": used if used in PRESETS else None, "first": first}
+            rows = digest([question.to_row() for question in benchmark.questions])
+            asked = {"prompt": asdict(template_of(used)) | preset, "questions_digest": rows}
             path = output_dir / f"{name}_{benchmark.name}.jsonl"
             _write(path, name, benchmark, [answers[key] for key in keys], provenance | asked)
             written.append(path)
@@ -110,14 +106,18 @@ def _ask(
 
 
 def _write(
-    path: Path, name: str, benchmark: Benchmark, answers: list[Answer], provenance: dict[str, Any]
+    path: Path, name: str, benchmark: QuestionSet, answers: list[Answer], provenance: dict[str, Any]
 ) -> None:
     n_rows = len(answers)
     manifest = Manifest(name, benchmark.name, n_rows, benchmark.n_expected or n_rows, provenance)
     if path.exists() and _manifest_or_none(path) != manifest:
         kept = set_aside(path, manifest_path(path))
         log.warning("%s held another run, now in %s. --name keeps runs apart.", path.name, kept)
-    write_run(path, list(map(_prediction, benchmark.questions, answers)), manifest)
+    write_run(
+        path,
+        list(map(partial(_prediction, benchmark.scorer), benchmark.questions, answers)),
+        manifest,
+    )
     part = f" of {manifest.n_expected}: a partial run" if manifest.partial else ""
     log.info("Wrote %s (%d rows%s).", path, n_rows, part)
 
@@ -129,8 +129,8 @@ def _manifest_or_none(path: Path) -> Manifest | None:
         return None
 
 
-def _prediction(question: Question, answer: Answer) -> Prediction:
-    parsed = read_answer(answer.text, question.question, question.options)
+def _prediction(scorer: Scorer, question: Question, answer: Answer) -> Prediction:
+    parsed = scorer.read(answer.text, question.question, question.options)
     if question.options:
         return Prediction(question, answer.text, parsed, p_options=answer.probabilities)
     p_yes = answer.probabilities["yes"] if answer.probabilities else None
@@ -141,17 +141,39 @@ def _count(batches: Sequence[Sequence[Look]]) -> int:
     return sum(len(look.queries) for batch in batches for look in batch)
 
 
-def _summary(provenance: Mapping[str, Any]) -> str:
-    shown = (
-        "checkpoint",
-        "endpoint",
-        "device",
-        "dtype",
-        "quantization",
-        "max_image_size",
-        "engine",
-    )
-    parts = [f"{key.replace('_', ' ')} {provenance[key]}" for key in shown if provenance.get(key)]
-    if "tiling" in provenance:
-        parts.append("the model's own tiling" if provenance["tiling"] else "one tile")
-    return ", ".join(parts)
+def run_by_name(
+    model: str,
+    benchmarks: Sequence[QuestionSet],
+    output_dir: str | Path | None = None,
+    *,
+    prompt: str = "default",
+    blind: bool = False,
+    limit: int | None = None,
+    skip_missing: bool = False,
+    **model_options: Any,
+) -> list[Path]:
+    """A run by a model's name, or `all`. `model_options` go to `get_model`."""
+    if model == "all" and any(map(model_options.get, ("name", "adapter", "endpoint"))):
+        raise InputError("A name, an adapter or an endpoint belongs to one model, not to all.")
+    # Checked before torch is imported, which takes seconds.
+    template_of(prompt)
+    benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
+    folder = output_dir or results_dir() / "predictions"
+
+    def run(source: str) -> list[Path]:
+        chosen = get_model(source, **model_options)
+        return run_inference(chosen, benchmarks, folder, prompt=prompt, blind=blind)
+
+    if model != "all":
+        return run(model)
+    written, failed = [], []
+    for source in STUDY_MODELS:
+        try:
+            written += run(source)
+        except BplibError as error:  # A gated model must not cost the other five their night.
+            log.error("%s: %s", source, error)
+            failed.append(source)
+        gc.collect()  # Frees its weights before the next model's load.
+    if failed:
+        raise BplibError(f"These models did not finish: {', '.join(failed)}.")
+    return written

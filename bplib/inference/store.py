@@ -4,7 +4,6 @@ RUN is a digest of everything about the model that can change an answer. Each pr
 log of its own, which needs no locks and so works on a cluster's shared file system.
 """
 
-import hashlib
 import json
 import logging
 import os
@@ -16,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from bplib.files import digest
 from bplib.models.base import Answer
 
 log = logging.getLogger(__name__)
@@ -23,10 +23,6 @@ log = logging.getLogger(__name__)
 FOLDER = ".answers"
 # Raise it when the format changes, or the rules by which a reply ends and is weighed.
 _VERSION = 1
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 class AnswerStore:

@@ -4,5 +4,3 @@ Nothing imports torch until `get_model` is asked for a local model.
 """
 
 from bplib.models.registry import MODEL_REGISTRY, STUDY_MODELS, get_model
-
-__all__ = ["MODEL_REGISTRY", "STUDY_MODELS", "get_model"]

@@ -1,13 +1,17 @@
-"""What every back end takes and gives."""
+"""What every back end takes and gives, and their one rule for when a reply has said enough."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, Protocol
 
 from PIL.Image import Image
 
-from bplib.errors import UnavailableError
+from bplib.parsing import UNKNOWN, read_answer
+
+_SENTENCE_END = re.compile(r"[.!\n。！][\s*\"')]*\Z")
+_LEAD_IN = re.compile(r"\W*(?:(?:the )?(?:correct )?(?:answer|option)(?: is)?\W*)?", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,7 @@ class Query:
     prompt: str
     question: str
     options: Mapping[str, str] | None = None
+    free_text: bool = False
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -78,9 +83,45 @@ class Model(Protocol):
         """Free text about the images. Greedy at temperature 0."""
 
 
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise UnavailableError(
-            f"This needs {', '.join(missing)}. Use ./run, whose environment has everything, or "
-            f"install the extra from the project's folder: pip install '.[{extra}]'"
-        )
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A generated token, and the log-probability that each choice had in its place."""
+
+    token: str
+    log_probabilities: Mapping[str, float]
+
+
+def is_settled(text: str, query: Query) -> bool:
+    """Whether a sentence has ended with a readable answer. "No" may still become "Nobody"."""
+    if query.free_text or not _SENTENCE_END.search(text):
+        return False
+    return read_answer(text, query.question, query.options) != UNKNOWN
+
+
+def spellings(choice: str) -> set[str]:
+    # A lower-case "a" is an article, so letters keep their case.
+    return {choice, choice.title(), choice.upper()} if choice in ("yes", "no") else {choice}
+
+
+def choice_probabilities(steps: Sequence[Step], query: Query) -> dict[str, float] | None:
+    """The choices' shares at the token that gives the verdict ("Answer: B"), else the first."""
+    if not steps:
+        return None
+    scores = _verdict_step(steps, query).log_probabilities
+    best = max(scores.values(), default=-math.inf)
+    if not math.isfinite(best):
+        return None
+    weights = {choice: math.exp(scores.get(choice, -math.inf) - best) for choice in query.choices}
+    total = sum(weights.values())
+    # Six significant digits, not decimals: a ranking by P(yes) needs the small ones apart.
+    return {choice: float(f"{weight / total:.6g}") for choice, weight in weights.items()}
+
+
+def _verdict_step(steps: Sequence[Step], query: Query) -> Step:
+    verdicts = {spelling for choice in query.choices for spelling in spellings(choice)}
+    before = ""
+    for step in steps:
+        if step.token.strip() in verdicts:
+            return step if _LEAD_IN.fullmatch(before) else steps[0]
+        before += step.token
+    return steps[0]

@@ -1,13 +1,13 @@
 """Which weights a hub id or a folder stands for."""
 
 import hashlib
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bplib.errors import BplibError, InputError, UnavailableError
+from bplib.files import read_json
 
 _MODEL_FILES = (".safetensors", ".bin", ".json", ".jinja", ".model", ".txt")
 _TRAINING_STATE = ("optimizer", "trainer_state", "training_args", "scheduler")
@@ -38,9 +38,8 @@ def base_of_adapter(source: str) -> str | None:
     path = Path(source).expanduser() / "adapter_config.json"
     if not path.is_file() or path.with_name("config.json").is_file():
         return None
-    with suppress(ValueError, TypeError, KeyError):
-        if base := json.loads(path.read_bytes())["base_model_name_or_path"]:
-            return str(base)
+    if base := read_json(path).get("base_model_name_or_path"):
+        return str(base)
     raise InputError(f"{path} names no base model. Give that as --model, and this as --adapter.")
 
 

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,8 +17,7 @@ from PIL.Image import Image
 
 from bplib.datasets.images import shrunk
 from bplib.errors import BplibError, InputError, UnavailableError, require_integer
-from bplib.models.base import Answer, Query, View
-from bplib.models.verdict import Step, choice_probabilities, spellings
+from bplib.models.base import Answer, Query, Step, View, choice_probabilities, spellings
 
 log = logging.getLogger(__name__)
 
@@ -28,25 +28,22 @@ _TIMEOUT = openai.Timeout(300, connect=10)
 _LOG_PROBABILITIES = {"logprobs": True, "top_logprobs": 20}
 
 
+@dataclass(eq=False)
 class EndpointModel:
     """Made by `get_model`. `source` is the name under which the server knows the model."""
 
-    def __init__(
-        self,
-        name: str,
-        source: str,
-        url: str,
-        engine: str,
-        max_image_size: int | None,
-        max_new_tokens: int,
-        concurrency: int | None,
-    ) -> None:
-        self.name, self._source, self._url = name, source, _checked(url)
-        self.engine = "plain" if engine == "plain" else "deduplicated"
-        self._max_image_size, self._max_new_tokens = max_image_size, max_new_tokens
-        self._concurrency = concurrency or 8
+    name: str
+    source: str
+    url: str
+    engine: str
+    max_image_size: int | None
+    max_new_tokens: int
+    concurrency: int
+
+    def __post_init__(self) -> None:
+        self.url = _checked(self.url)
         # Several rounds to a batch, so that few requests wait for its slowest one.
-        self.batch_size = 8 * self._concurrency
+        self.batch_size = 8 * self.concurrency
         self._wants_log_probabilities = True
         self._length_argument = "max_tokens"
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
@@ -56,13 +53,13 @@ class EndpointModel:
     @property
     def provenance(self) -> dict[str, Any]:
         return {
-            "checkpoint": self._source,
+            "checkpoint": self.source,
             "revision": None,  # The protocol does not tell.
-            "endpoint": self._url,
+            "endpoint": self.url,
             "engine": self.engine,
-            "max_image_size": self._max_image_size,
+            "max_image_size": self.max_image_size,
             "decoding": "greedy",
-            "max_new_tokens": self._max_new_tokens,
+            "max_new_tokens": self.max_new_tokens,
             "versions": {},
         }
 
@@ -76,7 +73,7 @@ class EndpointModel:
         return View(image, queries, self._image_part(image))
 
     def answer(self, views: Sequence[View]) -> Iterator[dict[str, Answer]]:
-        pool, failure = ThreadPoolExecutor(self._concurrency), None
+        pool, failure = ThreadPoolExecutor(self.concurrency), None
         try:
             asked = {pool.submit(self._ask, v.inputs, q): q.key for v in views for q in v.queries}
             for future in as_completed(asked):
@@ -111,7 +108,7 @@ class EndpointModel:
 
     def _ask(self, image: dict[str, Any], query: Query) -> Answer:
         options = {"temperature": 0} | (_LOG_PROBABILITIES if self._wants_log_probabilities else {})
-        choice = self._complete([image], query.prompt, self._max_new_tokens, options)
+        choice = self._complete([image], query.prompt, self.max_new_tokens, options)
         tokens = getattr(choice.logprobs, "content", None) or []
         steps = [_step(token, query) for token in tokens]
         return Answer(self._text(choice), choice_probabilities(steps, query))
@@ -124,7 +121,7 @@ class EndpointModel:
         arguments: dict[str, Any] = {length_argument: max_tokens, **options}
         try:
             reply = self._client.chat.completions.create(
-                model=self._source, messages=messages, **arguments
+                model=self.source, messages=messages, **arguments
             )
         except openai.APIError as error:
             refused = getattr(error, "status_code", None) in (400, 403, 422)
@@ -140,7 +137,7 @@ class EndpointModel:
                 raise self._explained(error) from None
             return self._complete(images, prompt, max_tokens, options)
         if not getattr(reply, "choices", None):
-            raise BplibError(f"{self._url} did not send a chat completion")
+            raise BplibError(f"{self.url} did not send a chat completion")
         return reply.choices[0]
 
     def _text(self, choice: Any) -> str:
@@ -156,12 +153,12 @@ class EndpointModel:
     def _explained(self, error: openai.APIError) -> BplibError:
         status = getattr(error, "status_code", None)
         if isinstance(error, openai.APIConnectionError):
-            return UnavailableError(f"{self._url} does not answer. Is the server running?")
-        said = f"{self._url} answered {status}: {self._without_key(str(error.body))[:300]}"
+            return UnavailableError(f"{self.url} does not answer. Is the server running?")
+        said = f"{self.url} answered {status}: {self._without_key(str(error.body))[:300]}"
         advice = {
             401: f"Check the key in {KEY_VARIABLE}.",
             403: f"Check the key in {KEY_VARIABLE}.",
-            404: f"Check the address (most end in /v1), and that it serves {self._source}.",
+            404: f"Check the address (most end in /v1), and that it serves {self.source}.",
             429: "It is still over its limit after backing off; lower --batch-size.",
         }.get(status or 0)
         return UnavailableError(f"{said}\n{advice}") if advice else BplibError(said)
@@ -173,14 +170,14 @@ class EndpointModel:
     def _image_part(self, image: Image) -> dict[str, Any]:
         # Lossless, so that the server sees the pixels that a local model would.
         content = io.BytesIO()
-        shrunk(image, self._max_image_size).save(content, "PNG", compress_level=3)
+        shrunk(image, self.max_image_size).save(content, "PNG", compress_level=3)
         encoded = base64.b64encode(content.getvalue()).decode()
         return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{encoded}"}}
 
     @cached_property
     def _client(self) -> openai.OpenAI:
         return openai.OpenAI(
-            base_url=self._url, api_key=self._key or "none", max_retries=RETRIES, timeout=_TIMEOUT
+            base_url=self.url, api_key=self._key or "none", max_retries=RETRIES, timeout=_TIMEOUT
         )
 
 

@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from bplib.errors import InputError, require_integer, require_one_of
-from bplib.models.base import Model, require_extra
+from bplib.errors import InputError, require_extra, require_integer, require_one_of
+from bplib.models.base import Model
 from bplib.models.checkpoint import base_of_adapter
+from bplib.paths import slug
 
 ENGINES = ("shared", "plain")
 DTYPES = ("auto", "float32", "bfloat16", "float16")
@@ -39,12 +40,8 @@ MODEL_REGISTRY = {
 }
 # What `--model all` runs: a checkpoint that transformers loads for each family of the study.
 STUDY_MODELS = (
-    "qwen2vl_7b",
-    "internvl25_8b_mpo",
-    "llava_ov_7b",
-    "llama32v_11b",
-    "paligemma2_3b_mix",
-    "idefics3_8b",
+    *("qwen2vl_7b", "internvl25_8b_mpo", "llava_ov_7b"),
+    *("llama32v_11b", "paligemma2_3b_mix", "idefics3_8b"),
 )
 
 
@@ -92,9 +89,9 @@ def get_model(
         require_extra("endpoint", "openai")
         from bplib.models.endpoint import EndpointModel
 
-        return EndpointModel(
-            name, source, endpoint, engine, max_image_size, max_new_tokens, batch_size
-        )
+        engine = "plain" if engine == "plain" else "deduplicated"
+        limits = (max_image_size, max_new_tokens)
+        return EndpointModel(name, source, endpoint, engine, *limits, batch_size or 8)
 
     if spec and not spec.native:
         raise InputError(
@@ -108,11 +105,15 @@ def get_model(
             f"Give a hub id (OWNER/NAME), a folder, or one of: {', '.join(MODEL_REGISTRY)}."
         )
     require_extra("torch", "torch", "torchvision", "transformers", "accelerate")
-    from bplib.models.loading import choose_settings
-    from bplib.models.local import LocalModel
+    require_extra("torch", *["bitsandbytes"] * load_in_4bit)
+    from bplib.models.hf.engines import LocalModel
+    from bplib.models.hf.loading import Settings, placement
 
-    settings = choose_settings(device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens)
+    device, dtype = placement(device, dtype)
+    tiling = device != "cpu" if tiling is None else tiling
+    settings = Settings(device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens)
     adapter = str(adapter) if adapter else None
+    batch_size = batch_size or (4 if settings.device_type == "cpu" else 16)
     return LocalModel(name, source, adapter, settings, engine, batch_size)
 
 
@@ -123,15 +124,17 @@ def _default_name(model: str, adapter: str | Path | None, load_in_4bit: bool) ->
     elif model in registered and not Path(model).is_dir():
         name = registered[model]
     else:
-        name = _slug(model)
+        name = _short_name(model)
         if name in MODEL_REGISTRY:
             name += "_custom"
-    return name + (f"_{_slug(adapter)}" if adapter else "") + ("_4bit" if load_in_4bit else "")
+    return (
+        name + (f"_{_short_name(adapter)}" if adapter else "") + ("_4bit" if load_in_4bit else "")
+    )
 
 
-def _slug(source: str | Path) -> str:
+def _short_name(source: str | Path) -> str:
     path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve() would follow links)
     # Every training run has a "checkpoint-100" or an "epoch_1"; its parent tells them apart.
     generic = re.fullmatch(r"(?:checkpoint|epoch|step)[-_]?\d*|final|best|last", path.name)
     text = f"{path.parent.name}_{path.name}" if generic else path.name
-    return re.sub(r"\W+", "_", text).strip("_").lower() or "model"
+    return slug(text).rstrip("_").lower() or "model"

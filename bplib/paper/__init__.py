@@ -1,1 +1,1 @@
-"""What the notebooks show and write, and the build that turns them into the paper."""
+"""What only this paper needs: its claims, its experiments, and the build."""

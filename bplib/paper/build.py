@@ -1,14 +1,24 @@
-"""Execute the notebooks and render the site."""
+"""Lay down the project, execute its notebooks and render the site."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
-from bplib.errors import BplibError, InputError
-from bplib.paper.execute import execute
-from bplib.study import resolve_study
+import nbformat
+import papermill
+
+from bplib.errors import BplibError, InputError, require_one_of
+from bplib.files import replacing
+from bplib.paths import shipped_root
+from bplib.report.page import PAPER_VARIABLE
+from bplib.scoring.studies import resolve_study
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +33,12 @@ _NO_QUARTO = (
     "The notebooks were executed, but the site was not rendered: Quarto is not on the PATH. Get it "
     "from https://quarto.org, from conda-forge (`quarto`), or with `pip install quarto-cli`."
 )
+# The wheel carries the same list; see pyproject.toml.
+PROJECT_PARTS = (
+    *("_quarto.yml", "notebooks", "paper", "docs", "data/README.md"),
+    *("results/published", "results/scenes", "results/toolkit"),
+)
+_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def study_of(notebook: Path) -> str | None:
@@ -41,6 +57,7 @@ def build_paper(root: Path, study: str = "auto") -> None:
             fallback,
         )
     studies = dict.fromkeys([resolved, "scenes"] if study == "auto" else [resolved])
+    os.environ[PAPER_VARIABLE] = "*"  # The kernels inherit it.
     for notebook in sorted((root / "notebooks").glob("0[0-9]_*.ipynb")):
         fixed = study_of(notebook)
         for name in [fixed] if fixed else studies:
@@ -69,3 +86,72 @@ def render(root: Path) -> list[str]:
         unresolved = re.findall(r"\?(?:meta:|var:|@)[\w.-]+", page.read_text("utf-8"))
         problems += [f"{page.relative_to(root)}: unresolved {key}" for key in unresolved]
     return list(dict.fromkeys(problems))
+
+
+def init_project(folder: Path) -> None:
+    """Copies nothing if that would replace a file."""
+    source = shipped_root()
+    files = [
+        file.relative_to(source)
+        for part in PROJECT_PARTS
+        for file in (source / part, *sorted((source / part).rglob("*")))
+        if file.is_file()
+    ]
+    files = [file for file in files if not any(name.startswith(".") for name in file.parts)]
+    if taken := [file for file in files if (folder / file).exists()]:
+        raise InputError(f"{folder / taken[0]} exists already. Choose a new or empty folder.")
+    for file in files:
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / file, folder / file)
+
+
+def check_parameters(notebook: Path, names: Iterable[str]) -> dict[str, str]:
+    """Returns each parameter's default, as code. papermill only warns about a misspelt name."""
+    try:
+        declared = papermill.inspect_notebook(str(notebook))
+    except ValueError as error:
+        raise InputError(f"{notebook}: not a notebook ({error})") from None
+    for name in names:
+        require_one_of("parameter", name, declared)
+    return {name: found["default"] for name, found in declared.items()}
+
+
+@contextmanager
+def executed_copy(notebook: Path, output: Path) -> Iterator[str]:
+    """Yields the path for papermill to write to. A failed run leaves `output` as it was."""
+    with replacing(output) as scratch, TemporaryDirectory() as folder:
+        working = Path(folder, notebook.name)
+        try:
+            yield str(working)
+            nbformat.write(_without_run_details(nbformat.read(working, as_version=4)), scratch)
+        except papermill.PapermillExecutionError as error:
+            if error.ename in ("InputError", "UnavailableError"):
+                raise BplibError(f"{notebook.name}: {error.evalue}") from None
+            raise
+
+
+def execute(notebook: Path, output: Path, parameters: Mapping[str, Any], cwd: Path) -> None:
+    """The same data gives the same bytes."""
+    check_parameters(notebook, parameters)
+    with executed_copy(notebook, output) as working:
+        papermill.execute_notebook(
+            str(notebook),
+            working,
+            dict(parameters),
+            cwd=str(cwd),
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        )
+
+
+def _without_run_details(notebook: Any) -> Any:
+    """Drop timings, paths, versions and random ids."""
+    notebook.metadata = {"kernelspec": notebook.metadata.kernelspec}
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            # A progress bar is a widget, which means nothing without its kernel.
+            cell.outputs = [out for out in cell.outputs if _WIDGET not in out.get("data", {})]
+    return notebook

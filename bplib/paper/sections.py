@@ -5,23 +5,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from bplib.analysis.calibration import probability_scores, reliability
-from bplib.analysis.metrics import RANKING_METRICS
+from bplib.analysis.calibration import probability_scores
 from bplib.analysis.scores import score_table
-from bplib.datasets.names import benchmark_title
-from bplib.errors import require_integer, require_one_of
-from bplib.formatting import format_cell, format_value, spread
-from bplib.paper.page import NOTHING, Page
+from bplib.benchmarks.catalogue import benchmark_names, benchmark_title
 from bplib.parsing import UNKNOWN
-from bplib.plots.scatter import plot_reliability
+from bplib.report import page as pages
+from bplib.report.formats import format_cell, format_value, spread
+from bplib.report.page import NOTHING, Page, check_settings
 from bplib.runs import stack
-from bplib.study import Study
+from bplib.scoring.studies import Study
 
-
-def check_settings(metric: str, n_boot: int, seed: int) -> None:
-    require_one_of("metric", metric, RANKING_METRICS)
-    require_integer("n_boot", n_boot, 1)
-    require_integer("seed", seed, 0)
+# The released notebooks call it from here.
+show_probabilities = pages.show_probabilities
 
 
 def open_page(
@@ -35,6 +30,7 @@ def open_page(
 ) -> Page:
     """Check the parameters, and say which study this is and what it lacks."""
     check_settings(metric, n_boot, seed)
+    benchmarks = benchmark_names(*benchmarks)
     page = Page(notebook, study.name, output_dir, study.titles)
     models = list(dict.fromkeys(run.model for run in [*study.compared, *study.apart]))
     notes = page.keep("notes", study.notes + _gaps(study, benchmarks, models))
@@ -66,20 +62,15 @@ def show_claims(page: Page, claims: pd.DataFrame, *index: str) -> None:
     if claims.empty:
         return page.say(NOTHING)
     judged = [f"{format_cell(r, 'estimate')} {r['verdict']}" for r in claims.to_dict("records")]
-    page.table(
-        spread(claims.assign(judged=judged), list(index), "metric", "judged"), statement="Claim"
-    )
+    table = spread(claims.assign(judged=judged), list(index), "metric", "judged")
+    page.table(table, statement="Claim")
 
 
 def show_agreement(page: Page, agreement: pd.DataFrame, metric: str, against: str) -> None:
-    page.table(
-        agreement[agreement["metric"] == metric] if len(agreement) else agreement,
-        *("group", against, "spearman", "spearman_p", "kendall", "kendall_p"),
-        spearman="Spearman ρ",
-        spearman_p="p of ρ",
-        kendall="Kendall τ",
-        kendall_p="p of τ",
-    )
+    rows = agreement[agreement["metric"] == metric] if len(agreement) else agreement
+    headings = {"spearman": "Spearman ρ", "spearman_p": "p of ρ"}
+    headings |= {"kendall": "Kendall τ", "kendall_p": "p of τ"}
+    page.table(rows, "group", against, *headings, **headings)
 
 
 def show_headline(page: Page, claims: pd.DataFrame, metric: str) -> None:
@@ -90,18 +81,6 @@ def show_headline(page: Page, claims: pd.DataFrame, metric: str) -> None:
                 f"On {format_value('metric', metric)}, over {row['n_models']} models, the estimate",
                 f"is {format_cell(row, 'estimate')}. Verdict: {row['verdict']}.",
             )
-
-
-def show_probabilities(page: Page, answers: pd.DataFrame, n_boot: int, seed: int) -> None:
-    scores = page.keep("probabilities", probability_scores(answers, n_boot, seed))
-    if scores.empty:
-        page.say(
-            "None of the compared runs kept P(yes), so there is no AUROC or calibration to show."
-        )
-        return
-    page.table(scores, "benchmark", "model", "auroc", "brier", "ece")
-    bins = page.keep("reliability", reliability(answers))
-    page.plot("reliability", plot_reliability, bins, 2.6, panels="benchmark")
 
 
 def show_findings(page: Page, study: Study, benchmarks: Sequence[str]) -> None:
@@ -126,6 +105,7 @@ def show_left_out(
     page: Page, study: Study, benchmarks: Sequence[str], metric: str, n_boot: int, seed: int
 ) -> None:
     """The answers that could not be read, and the runs that could not be paired."""
+    benchmarks = benchmark_names(*benchmarks)
     answers = stack(run for run in [*study.compared, *study.apart] if run.benchmark in benchmarks)
     unread = answers[answers["answer"] == UNKNOWN]
     log = unread.groupby(["model", "raw_answer"]).size().rename("n").reset_index()

@@ -18,6 +18,9 @@ class Rule:
     choice: Callable[[str, Mapping[str, str]], str] | None
     unknowns: Unknowns
 
+    def read(self, text: str, _question: str, options: Mapping[str, str] | None) -> str:
+        return self.choice(text, options) if options and self.choice else self.yes_no(text)
+
 
 def _pope(text: str) -> str:
     words = text.partition(".")[0].replace(",", "").split(" ")

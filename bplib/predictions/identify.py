@@ -1,4 +1,8 @@
-"""From one model's responses to runs: find the benchmark, and supply what the file lacks."""
+"""From one model's responses to runs: find the benchmark, and supply what the file lacks.
+
+A run bears a benchmark's name if its images and questions are that benchmark's. Its file's name
+only says which to try first.
+"""
 
 import logging
 from collections import defaultdict
@@ -6,172 +10,191 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bplib.datasets.benchmarks import read_questions
-from bplib.datasets.names import POPE, REPOPE, SIZES
+from bplib.analysis.comparable import with_size
+from bplib.benchmarks.catalogue import CATALOGUE, CUSTOM, looks_official
+from bplib.benchmarks.declaration import Benchmark
+from bplib.datasets.questions import read_questions
 from bplib.errors import InputError, UnavailableError
-from bplib.parsing.questions import bare_question
-from bplib.predictions.editions import Edition, image_key, official_editions
-from bplib.predictions.join import Joined, MismatchError, join
-from bplib.predictions.naming import stem_of
-from bplib.predictions.recover_images import recover_images
-from bplib.predictions.response import Response, splits_in
+from bplib.predictions.join import (
+    Edition,
+    Joined,
+    MismatchError,
+    join,
+    official_editions,
+    recover_images,
+)
+from bplib.predictions.native import stem_of
+from bplib.predictions.readers import Response, splits_in
 from bplib.records import Prediction, Question
-from bplib.runs import Run, answer_table
+from bplib.runs import Run, answer_table, question_table
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Source:
-    """`named` is the benchmark that the file's name suggests; `demanded` is the user's word."""
+    """What speaks for a benchmark: the file's name, the user's word, or the file's format."""
 
     path: Path
     model: str
     named: str | None
-    demanded: str | Path | None
+    demanded: Sequence[Benchmark] | Path
+    by_format: str | None = None
 
 
 def identify(responses: list[Response], source: Source) -> list[Run]:
     if all(response.position is not None for response in responses):
         responses = sorted(responses, key=lambda response: response.position or 0)
-    if isinstance(source.demanded, Path):
-        edition = Edition(stem_of(source.demanded), None, read_questions(source.demanded))
+    if isinstance(demanded := source.demanded, Path):
+        edition = Edition(stem_of(demanded), read_questions(demanded))
         try:
-            return [_run_of(joined, source) for joined in join(responses, [edition])]
+            return [verified(_run_of(joined, source)) for joined in join(responses, [edition])]
         except MismatchError as error:
-            raise InputError(f"{source.path}: compared with {source.demanded}, {error}.") from None
+            raise InputError(f"{source.path}: compared with {demanded}, {error}.") from None
     if any(response.options for response in responses):
-        return _choice_runs(responses, source)
+        return _choice_runs(responses, demanded[0].name if demanded else source.named, source)
 
+    # Only VLMEvalKit's POPE sheet lists several splits for a row.
     is_sheet = not responses[0].image and any(len(r.splits) > 1 for r in responses)
     if is_sheet:
-        _recover(responses, source)
+        recover_images(responses, source.path)
     by_split: dict[str | None, list[Response]] = defaultdict(list)
     for response in responses:
         for split in response.splits or (None,):
             by_split[split].append(response)
-    wanted = str(source.demanded).partition("_")[2]
-    if wanted in by_split:
-        by_split = {wanted: by_split[wanted]}
-    return [
-        run
-        for split, rows in by_split.items()
-        for run in _yes_no_runs(rows, split, source, is_sheet, alone=len(by_split) == 1)
-    ]
+    wanted = {benchmark.split for benchmark in demanded if benchmark.split} & by_split.keys()
+    source = source if len(by_split) == 1 else replace(source, named=None)
+    runs = []
+    for split, rows in by_split.items():
+        if wanted and split not in wanted:
+            continue
+        if is_sheet and not all(row.image for row in rows):
+            run = _own_run(rows, f"pope_{split}", source)
+            worded = all(CATALOGUE[run.benchmark].may_ask(row.question, None) for row in rows)
+            runs.append(_sized(run) if worded else verified(run))
+        else:
+            runs += _yes_no_runs(rows, split, demanded, source)
+    return runs
 
 
-def _recover(responses: list[Response], source: Source) -> None:
+def verified(run: Run) -> Run:
+    """For a run that nothing but a name ties to its benchmark."""
+    claimed = CATALOGUE.get(run.benchmark)
+    as_long = {b.questions_digest: b for b in CATALOGUE.values() if b.size == len(run.table)}
+    if as_long and (claimed or not run.manifest) and (whole := as_long.get(run.questions_digest)):
+        return replace(run, benchmark=whole.name, n_expected=whole.size)
+    # A manifest may name a stand-in on other pictures, and an export's name was settled before.
+    is_export = run.manifest and "exported_from" in run.manifest.provenance
+    if not claimed or is_export or (run.manifest and not looks_official(run)):
+        return run
     try:
-        missing = len(responses) - recover_images(responses)
+        official = question_table(claimed.questions() if looks_official(run) else [])
+        if run.table["item"].isin(official["item"]).all():
+            return with_size(run, official)
     except UnavailableError:
-        return
-    if 0 < missing < len(responses):
-        log.warning(
-            "%s: the images of %d rows could not be recovered; RePOPE leaves those rows out.",
-            source.path,
-            missing,
-        )
+        if run.manifest:
+            return run
+    if claimed.rebuildable:
+        return run
+    name = CUSTOM + claimed.name
+    log.warning(
+        "%s is scored as %s: only a name says that it is %s.", run.file, name, claimed.title
+    )
+    return replace(run, benchmark=name)
+
+
+def _sized(run: Run) -> Run:
+    benchmark = CATALOGUE[run.benchmark]
+    return run if benchmark.rebuildable else replace(run, n_expected=benchmark.size)
 
 
 def _yes_no_runs(
-    responses: list[Response], split: str | None, source: Source, is_sheet: bool, alone: bool
+    responses: list[Response], split: str | None, demanded: Sequence[Benchmark], source: Source
 ) -> list[Run]:
-    labelled = all(response.label for response in responses)
-    family = _family_of(responses[0])
+    first = responses[0]
+    alike = [b for b in CATALOGUE.values() if b.may_ask(first.question, first.image)]
+    binding = [b for b in demanded if b in alike or not b.rebuildable]
     try:
-        if is_sheet and not all(response.image for response in responses):
-            sized = any(response.image for response in responses) or family == "pope"
-            return [_own_run(responses, f"pope_{split}", source, sized)]
-        if family is None and source.demanded not in SIZES:
-            raise MismatchError("its questions are not worded like POPE's or DASH-B's")
-        return [_run_of(joined, source) for joined in _official(responses, family, split, source)]
+        joined = _official(responses, split, binding if demanded else alike, source)
+        return [_run_of(part, source) for part in joined]
     except (MismatchError, UnavailableError) as error:
         offline = isinstance(error, UnavailableError)
         # The answer file in DASH-B's own repository has other positive images than its list.
-        excused = offline or (family == "dashb" and source.demanded in (None, "dashb"))
-        if not labelled or (source.demanded in SIZES and not excused):
+        unproven = {b.name for b in demanded if not b.rebuildable} - {source.by_format}
+        if not all(response.label for response in responses) or (unproven and not offline):
             cause = f"its questions' labels are needed. {error}" if offline else f"{error}."
             raise InputError(
                 f"{source.path}: cannot be scored, as {cause} "
                 "To use a question file of your own, pass it to --benchmark."
             ) from None
-        if family:
+        if alike:
             log.warning("%s is scored on its own labels: %s", source.path, error)
-    by_name = splits_in(stem_of(source.path)) if family == "pope" else ()
+    told = [b.name for b in demanded if len(demanded) == 1 or (split and b.split == split)]
+    if vouched := told[0] if len(told) == 1 else source.by_format:
+        return [_sized(_own_run(responses, vouched, source))]
+    by_name = splits_in(stem_of(source.path)) if any(b.split for b in alike) else ()
     split = split or (by_name[0] if len(by_name) == 1 else None)
-    guess = f"pope_{split}" if split else family if excused and family else "custom"
-    name = str(source.demanded or (source.named if alone else None) or guess)
-    return [_own_run(responses, name, source, sized=excused)]
-
-
-def _family_of(response: Response) -> str | None:
-    """Whether a download is worth trying: official wording, and no image that rules it out."""
-    asked = bare_question(response.question or "")
-    if asked.startswith("can you see a") and response.image:
-        return (
-            "dashb"
-            if image_key(response.image).isdigit() or not image_key(response.image)
-            else None
-        )
-    numbered = not response.image or image_key(response.image).isdigit()
-    return "pope" if asked.startswith("is there a") and numbered else None
+    name = source.named or (f"pope_{split}" if split else "custom")
+    return [verified(_own_run(responses, name, source))]
 
 
 def _official(
-    responses: list[Response], family: str | None, split: str | None, source: Source
+    responses: list[Response], split: str | None, candidates: Sequence[Benchmark], source: Source
 ) -> list[Joined]:
-    if source.demanded in SIZES:
-        demanded = str(source.demanded)
-        try:
-            return join(responses, official_editions([demanded]))
-        except MismatchError as error:
-            # The file may hold that split among others.
-            joined = join(responses, official_editions(POPE)) if demanded in POPE else []
-            if chosen := [part for part in joined if part.edition.benchmark == demanded]:
-                return chosen
-            raise error
-    if family == "dashb":
-        return join(responses, official_editions(["dashb"]))
+    """Family by family, so that only what is needed is downloaded."""
+    if not candidates:
+        raise MismatchError("its questions and images are like no known benchmark's")
+    errors: list[MismatchError] = []
+    unavailable = None
     # A split named in the rows is binding. One in the file's name is only the first guess.
-    splits = (split,) if split else splits_in(stem_of(source.path))
-    if splits:
-        names = [name for name in POPE + REPOPE if name.partition("_")[2] in splits]
-        try:
-            return join(responses, official_editions(names))
-        except MismatchError:
-            if split:
-                raise
-    return join(responses, official_editions(POPE + REPOPE))
+    candidates = [b for b in candidates if split is None or b.split in (split, None)] or candidates
+    for family in dict.fromkeys(map(_family_of, candidates)):
+        own = [benchmark for benchmark in candidates if _family_of(benchmark) == family]
+        hinted = [b for b in own if b.split in splits_in(stem_of(source.path))] or own
+        # The file may hold the split that the user wants among others.
+        siblings = [
+            b for b in CATALOGUE.values() if b in own or (source.demanded and b.group == family)
+        ]
+        for tried in dict.fromkeys(map(tuple, (hinted, own, siblings))):
+            try:
+                joined = join(responses, official_editions(tried))
+                if wanted := [part for part in joined if CATALOGUE[part.edition.benchmark] in own]:
+                    return wanted
+            except MismatchError as error:
+                errors.append(error)
+            except UnavailableError as error:
+                unavailable = unavailable or error
+                break
+        if errors and errors[-1].n_fitting == len(responses):
+            raise errors[-1]
+    raise unavailable or max(errors, key=lambda error: error.n_fitting)
+
+
+def _family_of(benchmark: Benchmark) -> str:
+    original = CATALOGUE[benchmark.relabels or benchmark.name]
+    return original.group or original.name
 
 
 def _run_of(joined: Joined, source: Source) -> Run:
     """The file's own wording and labels are kept; the run checks compare them with the official."""
-    edition, predictions = joined.edition, []
-    for row, response in sorted(
-        zip(joined.rows, joined.responses, strict=True), key=lambda p: p[0]
-    ):
+    edition, file, predictions = joined.edition, str(source.path), []
+    pairs = zip(joined.rows, joined.responses, strict=True)
+    for row, response in sorted(pairs, key=lambda pair: pair[0]):
         asked = edition.questions[row]
         asked = replace(
             asked, question=response.question or asked.question, label=response.label or asked.label
         )
         predictions.append(Prediction(asked, response.text, p_yes=response.p_yes))
     table, size = answer_table(predictions), len(edition.questions)
-    return Run(
-        source.model, edition.benchmark, table, str(source.path), size, edition=edition.title
-    )
+    return Run(source.model, edition.benchmark, table, file, size, edition=edition.title)
 
 
-def _own_run(responses: Sequence[Response], benchmark: str, source: Source, sized: bool) -> Run:
+def _own_run(responses: Sequence[Response], benchmark: str, source: Source) -> Run:
     if not any(response.image or response.options for response in responses):
-        log.warning(
-            "%s names no images, so the intervals on %s take every question as independent and "
-            "may be too narrow.",
-            source.path,
-            benchmark,
-        )
+        effect = "its intervals take every question as independent and may be too narrow"
+        log.warning("%s names no images, so %s.", source.path, effect)
     table = answer_table(list(_own_predictions(responses)))
-    size = SIZES.get(benchmark) if sized else None
-    return Run(source.model, benchmark, table, str(source.path), size)
+    return Run(source.model, benchmark, table, str(source.path))
 
 
 def _own_predictions(responses: Sequence[Response]) -> Iterator[Prediction]:
@@ -186,17 +209,16 @@ def _own_predictions(responses: Sequence[Response]) -> Iterator[Prediction]:
             response.options,
             response.extra,
         )
-        yield Prediction(asked, response.text, p_yes=response.p_yes)
+        yield Prediction(asked, response.text, None, response.p_yes, response.p_options)
 
 
-def _choice_runs(responses: list[Response], source: Source) -> list[Run]:
+def _choice_runs(responses: list[Response], name: str | None, source: Source) -> list[Run]:
     """Questions with letters and those without are different tasks, so they are scored apart."""
     if not all(response.label for response in responses):
         raise InputError(f"{source.path}: multiple-choice rows need their labels, and it has none.")
-    name = str(source.demanded or source.named or "custom")
     lettered = [response for response in responses if response.options]
     yes_no = [r for r in responses if not r.options and r.label in ("yes", "no")]
     if open_ended := len(responses) - len(lettered) - len(yes_no):
         log.warning("%s: %d open-ended questions are not scored.", source.path, open_ended)
-    parts = {name: lettered, f"{name}_yes_no": yes_no}
-    return [_own_run(rows, part, source, sized=False) for part, rows in parts.items() if rows]
+    parts = {name or "custom": lettered, f"{name or 'custom'}_yes_no": yes_no}
+    return [verified(_own_run(rows, part, source)) for part, rows in parts.items() if rows]

@@ -4,16 +4,73 @@ A row is joined on its image and question. Without an image it is joined on its 
 and then only if the question text confirms every row.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
 
+from bplib.benchmarks.declaration import Benchmark
+from bplib.benchmarks.pope import ON_COCO
+from bplib.errors import UnavailableError
 from bplib.parsing.questions import bare_question
-from bplib.predictions.editions import Edition, image_key
-from bplib.predictions.response import Response
+from bplib.predictions.readers import Response, id_in
+from bplib.records import Question
+
+log = logging.getLogger(__name__)
+
+Mark = tuple[str, str | None, tuple[str, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    benchmark: str
+    questions: Sequence[Question]
+    title: str | None = None
+    split: str | None = None
+
+    @cached_property
+    def by_item(self) -> dict[tuple[str, str], list[int]]:
+        """The rows of each question. A benchmark may ask one twice."""
+        rows = defaultdict(list)
+        for row, asked in enumerate(self.questions):
+            rows[image_key(asked.image), bare_question(asked.question)].append(row)
+        return dict(rows)
+
+    @cached_property
+    def by_id(self) -> dict[object, int]:
+        return {id_in({"id": q.question_id}, "id"): row for row, q in enumerate(self.questions)}
+
+    @property
+    def part(self) -> str:
+        """Equal for the editions and relabellings of one split."""
+        return self.split or self.benchmark
+
+
+@lru_cache(maxsize=65536)
+def image_key(image: str) -> str:
+    """The same for a path, a file name, and COCO's bare number."""
+    name = re.sub(r"\.(?:jpe?g|png)$", "", re.split(r"[/\\]", image.lower())[-1])
+    return name.removeprefix("coco_val2014_").lstrip("0")
+
+
+def official_editions(benchmarks: Iterable[Benchmark]) -> list[Edition]:
+    """Raises UnavailableError if they cannot be downloaded. The current edition comes first."""
+    return [
+        Edition(benchmark.name, questions(), title or None, benchmark.split)
+        for benchmark in benchmarks
+        for title, questions in (benchmark.editions or {"": benchmark.questions}).items()
+    ]
 
 
 class MismatchError(ValueError):
     """The responses are not to these questions, or it cannot be told to which."""
+
+    def __init__(self, message: str, n_fitting: int = 0) -> None:
+        super().__init__(message)
+        self.n_fitting = n_fitting
 
 
 @dataclass(frozen=True)
@@ -25,19 +82,19 @@ class Joined:
     rows: Sequence[int]
 
 
-def _by_image(edition: Edition, response: Response, _position: int) -> int | None:
-    return edition.by_item.get((image_key(response.image or ""), _asked(response)))
+def _by_image(edition: Edition, response: Response, _position: int) -> list[int]:
+    return edition.by_item.get((image_key(response.image or ""), _asked(response)), [])
 
 
-def _by_id(edition: Edition, response: Response, _position: int) -> int | None:
+def _by_id(edition: Edition, response: Response, _position: int) -> list[int]:
     return _by_position(edition, response, edition.by_id.get(response.question_id, -1))
 
 
-def _by_position(edition: Edition, response: Response, position: int) -> int | None:
+def _by_position(edition: Edition, response: Response, position: int) -> list[int]:
     if not 0 <= position < len(edition.questions):
-        return None
+        return []
     confirmed = bare_question(edition.questions[position].question) == _asked(response)
-    return position if confirmed else None
+    return [position] if confirmed else []
 
 
 def _asked(response: Response) -> str:
@@ -48,21 +105,23 @@ def _attempts(
     responses: Sequence[Response], editions: Sequence[Edition], repeats: bool
 ) -> Iterator[Joined]:
     """For each edition and way of joining, the longest opening of the responses that fits."""
-    methods: list[Callable[[Edition, Response, int], int | None]] = (
+    methods: list[Callable[[Edition, Response, int], list[int]]] = (
         [_by_image] if responses[0].image else [_by_id, _by_position]
     )
     for edition in editions:
-        split = edition.benchmark.partition("_")[2]
         for method in methods:
             rows: list[int] = []
             seen: set[int] = set()
             for position, response in enumerate(responses):
-                row = method(edition, response, position)
-                elsewhere = edition.title and response.splits and split not in response.splits
-                if row is None or elsewhere or (row in seen and not repeats):
+                fitting = method(edition, response, position)
+                free = [row for row in fitting if row not in seen] or fitting * repeats
+                elsewhere = (
+                    edition.split and response.splits and edition.split not in response.splits
+                )
+                if not free or elsewhere:
                     break
-                rows.append(row)
-                seen.add(row)
+                rows.append(free[0])
+                seen.add(free[0])
             yield Joined(edition, responses[: len(rows)], rows)
 
 
@@ -81,9 +140,11 @@ def _evidence(joined: Joined) -> tuple[int, int, int, bool]:
 def _best(candidates: Sequence[Joined]) -> Joined:
     evidence = [_evidence(joined) for joined in candidates]
     best = [c for c, found in zip(candidates, evidence, strict=True) if found == max(evidence)]
-    if len({joined.edition.benchmark.partition("_")[2] for joined in best}) > 1:
+    if len({joined.edition.part for joined in best}) > 1:
         names = ", ".join(dict.fromkeys(joined.edition.benchmark for joined in best))
-        raise MismatchError(f"its rows fit each of {names}; say which with --benchmark")
+        raise MismatchError(
+            f"its rows fit each of {names}; say which with --benchmark", len(best[0].rows)
+        )
     return best[0]
 
 
@@ -91,9 +152,9 @@ def join(responses: Sequence[Response], editions: Sequence[Edition]) -> list[Joi
     """One split, several splits one after the other, or each distinct question once."""
     attempts = list(_attempts(responses, editions, repeats=True))
     if whole := [joined for joined in attempts if len(joined.rows) == len(responses)]:
-        return [_best(whole)]
+        return [_with_repeats(_best(whole))]
     if found := _in_blocks(responses, editions) or _deduplicated(responses, editions):
-        return found
+        return list(map(_with_repeats, found))
     closest = max(attempts, key=lambda joined: len(joined.rows))
     misfit = responses[len(closest.rows)]
     about = f" about {misfit.image!r}" if misfit.image else ""
@@ -101,15 +162,16 @@ def join(responses: Sequence[Response], editions: Sequence[Edition]) -> list[Joi
         f"it answers other questions than the official ones. The closest is "
         f"{closest.edition.benchmark}, but response {len(closest.rows) + 1:,} is to "
         f"{(misfit.question or '')[:80]!r}{about}, which that set does not ask"
-        + ("" if misfit.image else " at that id or position")
+        + ("" if misfit.image else " at that id or position"),
+        len(closest.rows),
     )
 
 
 def _in_blocks(responses: Sequence[Response], editions: Sequence[Edition]) -> list[Joined]:
     blocks: list[Joined] = []
     while responses:
-        done = {block.edition.benchmark.partition("_")[2] for block in blocks}
-        left = [edition for edition in editions if edition.benchmark.partition("_")[2] not in done]
+        done = {block.edition.part for block in blocks}
+        left = [edition for edition in editions if edition.part not in done]
         attempts = list(_attempts(responses, left, repeats=False))
         longest = max((len(joined.rows) for joined in attempts), default=0)
         if longest == 0:
@@ -133,11 +195,63 @@ def _deduplicated(responses: Sequence[Response], editions: Sequence[Edition]) ->
     images = {image for image, _ in keys}
     if sorted(keys) != sorted(key for key in everything if key[0] in images):
         return []
-    return [
-        Joined(
-            edition,
-            [r for r, key in zip(responses, keys, strict=True) if key in edition.by_item],
-            [edition.by_item[key] for key in keys if key in edition.by_item],
-        )
-        for edition in splits
-    ]
+    found = []
+    for edition in splits:
+        own = [place for place, key in enumerate(keys) if key in edition.by_item]
+        rows = [edition.by_item[keys[place]][0] for place in own]
+        found.append(Joined(edition, [responses[place] for place in own], rows))
+    return found
+
+
+def _with_repeats(joined: Joined) -> Joined:
+    """A run that answers every question has also answered those that the benchmark asks again."""
+    answer_at, asked = dict(zip(joined.rows, joined.responses, strict=True)), joined.edition
+    responses, rows = list(joined.responses), list(joined.rows)
+    for same in asked.by_item.values():
+        if (answered := next((row for row in same if row in answer_at), None)) is None:
+            return joined
+        for row in (row for row in same if row not in answer_at):
+            responses.append(replace(answer_at[answered], label=asked.questions[row].label))
+            rows.append(row)
+    return Joined(asked, responses, rows)
+
+
+def recover_images(responses: Sequence[Response], path: Path) -> None:
+    """Set `image` on the responses of every image that is there whole.
+
+    VLMEvalKit's POPE sheet keeps no image names. But an image's rows are consecutive, and its set
+    of (question, label, splits) is unlike any other's.
+    """
+    try:
+        images = _images_by_marks()
+    except UnavailableError:
+        return
+    sizes = sorted({len(marks) for marks in images}, reverse=True)
+    marks = [(bare_question(r.question or ""), r.label, r.splits) for r in responses]
+    start = recovered = 0
+    while start < len(responses):
+        for size in sizes:
+            window = frozenset(marks[start : start + size])
+            if len(window) == size and len(names := images.get(window, [])) == 1:
+                for response in responses[start : start + size]:
+                    response.image = names[0]
+                start, recovered = start + size, recovered + size
+                break
+        else:
+            start += 1
+    if recovered and (missing := len(responses) - recovered):
+        log.warning("%s: no image was found for %d rows; RePOPE leaves those out.", path, missing)
+
+
+def _images_by_marks() -> dict[frozenset[Mark], list[str]]:
+    splits_of: dict[tuple[str, str, str], tuple[str, ...]] = defaultdict(tuple)
+    for pope in ON_COCO:
+        for asked in pope.questions():
+            splits_of[asked.image, bare_question(asked.question), asked.label] += (str(pope.split),)
+    marks_of: dict[str, set[Mark]] = defaultdict(set)
+    for (image, question, label), splits in splits_of.items():
+        marks_of[image].add((question, label, splits))
+    images = defaultdict(list)
+    for image, marks in marks_of.items():
+        images[frozenset(marks)].append(image)
+    return images

@@ -1,4 +1,4 @@
-"""From files to runs. The format is told from the content, never from the name."""
+"""The one loader, from files to runs. The format is told from the content, never from the name."""
 
 import logging
 from collections import defaultdict
@@ -6,56 +6,81 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from bplib.datasets.names import ALIASES, BENCHMARKS, SIZES
+import pandas as pd
+
+from bplib.benchmarks.catalogue import CATALOGUE, resolve, scorer_of
+from bplib.benchmarks.declaration import Benchmark
 from bplib.errors import InputError, require_one_of
-from bplib.predictions.identify import Source, identify
-from bplib.predictions.naming import foreign_names_in, names_in
-from bplib.predictions.native import read_manifest
-from bplib.predictions.readers import READERS, home_made
-from bplib.predictions.response import Response
+from bplib.parsing import read_answer
+from bplib.predictions import home_made
+from bplib.predictions.identify import Source, identify, verified
+from bplib.predictions.native import foreign_names_in, names_in, read_manifest
+from bplib.predictions.readers import READERS, Response
 from bplib.records import FIELDS, YES_NO_LABELS, Prediction, read_label
 from bplib.runs import Run, answer_table
 from bplib.tables import Row, column_name, convert_rows, read_rows
 
 log = logging.getLogger(__name__)
 
-_KNOWN_COLUMNS = {*FIELDS, *home_made.COLUMNS, *(c for reader in READERS for c in reader.COLUMNS)}
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+_KNOWN_COLUMNS = {
+    *FIELDS,
+    *home_made.COLUMNS,
+    *(c for r in READERS for c in r.required + r.optional),
+}
 _LONGEST_XLSX_CELL = 32_767
 
 
 def load_runs(
-    path: Path,
-    benchmark: str | Path | None = None,
+    path: Paths,
+    benchmark: str | PathLike[str] | None = None,
     columns: Mapping[str, str] | None = None,
     model: str | None = None,
 ) -> list[Run]:
-    """The runs in one file: one for each model and benchmark that it holds.
+    """The runs in a file, a folder or several: one for each model and benchmark in each file.
 
-    `benchmark` is a name or a question file. `columns` maps a role to the column that plays it.
+    `benchmark` is a name, a group or a question file. `columns` maps a role to its column.
     """
     demanded = _demanded(benchmark)
     chosen = {role: column_name(column) for role, column in (columns or {}).items()}
     for role in chosen:
         require_one_of("column role", role, home_made.NAMES_FOR)
+    given = [path] if isinstance(path, str | PathLike) else list(path)
+    files = dict.fromkeys(file for item in given for file in _prediction_files(Path(item)))
+    if not files:
+        raise InputError("No prediction file was given.")
+    runs = []
+    for file in files:
+        found = _runs_in(file, demanded, chosen)
+        if model and len({run.model for run in found}) > 1:
+            raise InputError(f"{file} holds several models, so one name cannot stand for them.")
+        runs += [replace(run, model=model or run.model, table=_as_read(run)) for run in found]
+    return runs
+
+
+def _runs_in(path: Path, demanded: list[Benchmark] | Path, chosen: Mapping[str, str]) -> list[Run]:
     rows = read_rows(path, _KNOWN_COLUMNS | set(chosen.values()))
     if (first := next(rows, None)) is None:
         raise InputError(f"{path}: the file has no rows")
-    everything = chain([first], rows)
-    fields = first[1].keys()
+    everything, fields = chain([first], rows), first[1].keys()
     looks_native = {"raw_answer", "question_id", "label"} <= fields and "model" not in fields
     if not chosen and (looks_native or read_manifest(path)):
-        runs = _native_runs(path, everything, demanded)
-    else:
-        runs = _foreign_runs(path, first, everything, chosen, demanded)
-    if model and len({run.model for run in runs}) > 1:
-        raise InputError(f"{path} holds several models, so one name cannot stand for them.")
-    return [replace(run, model=model or run.model) for run in runs]
+        return _native_runs(path, everything, demanded)
+    return _foreign_runs(path, first, everything, chosen, demanded)
 
 
-def prediction_files(path: Path) -> list[Path]:
+def _as_read(run: Run) -> pd.DataFrame:
+    """A benchmark's own scorer may read responses in another way than our parser."""
+    scorer = scorer_of(run)
+    return run.table if scorer.read is read_answer else scorer.reread(run.table)
+
+
+def _prediction_files(path: Path) -> list[Path]:
     """The file itself, or the *.jsonl and *.jsonl.gz files directly in a folder."""
     if not path.is_dir():
         return [path]
@@ -65,32 +90,35 @@ def prediction_files(path: Path) -> list[Path]:
     raise InputError(f"{path}: the folder has no *.jsonl files; name other files one by one")
 
 
-def _demanded(benchmark: str | Path | None) -> str | Path | None:
-    if benchmark is None:
-        return None
-    if benchmark not in BENCHMARKS and Path(benchmark).is_file():
-        return Path(benchmark)
-    require_one_of("benchmark name or file", str(benchmark), [*BENCHMARKS, *ALIASES])
-    return ALIASES.get(str(benchmark), str(benchmark))
+def _demanded(benchmark: str | PathLike[str] | None) -> list[Benchmark] | Path:
+    found = resolve([str(benchmark)]) if benchmark is not None else []
+    files = [item for item in found if isinstance(item, Path)]
+    if files and len(found) > 1:
+        raise InputError(f"Name one question file, or only benchmarks, not {str(benchmark)!r}.")
+    return files[0] if files else [item for item in found if isinstance(item, Benchmark)]
 
 
-def _native_runs(path: Path, rows: Iterable[Row], demanded: str | Path | None) -> list[Run]:
+def _native_runs(path: Path, rows: Iterable[Row], demanded: list[Benchmark] | Path) -> list[Run]:
     predictions = convert_rows(path, rows, Prediction.from_row)
     manifest = read_manifest(path)
     model, named = (manifest.model, manifest.benchmark) if manifest else names_in(path)
-    # A manifest, or a known name with the right number of rows, leaves nothing to find out.
-    settled = manifest or (named and SIZES.get(named, len(predictions)) == len(predictions))
-    if not settled or demanded not in (None, named):
-        responses = [_as_response(prediction) for prediction in predictions]
-        return identify(responses, Source(path, model, named, demanded))
     if manifest and manifest.n_rows != len(predictions):
         log.warning(
             "%s has %d rows, but its manifest says %d.", path, len(predictions), manifest.n_rows
         )
-    size = manifest.n_expected if manifest else None
-    edition = manifest.provenance.get("edition") if manifest else None
-    table = answer_table(predictions)
-    return [Run(model, str(named), table, str(path), size, manifest, edition=edition)]
+    claimed = CATALOGUE.get(named or "")
+    if named and not isinstance(demanded, Path) and (not demanded or claimed in demanded):
+        run = Run(model, named, answer_table(predictions), str(path), manifest=manifest)
+        if manifest:
+            edition = manifest.provenance.get("edition")
+            return [verified(replace(run, n_expected=manifest.n_expected, edition=edition))]
+        # The rows need no joining if they are the whole benchmark, or cannot be any.
+        first = predictions[0].question
+        unlike_any = not any(b.may_ask(first.question, first.image) for b in CATALOGUE.values())
+        whole = claimed and claimed.questions_digest == run.questions_digest
+        if whole or (unlike_any and not demanded):
+            return [verified(run)]
+    return identify(list(map(_as_response, predictions)), Source(path, model, named, demanded))
 
 
 def _as_response(prediction: Prediction) -> Response:
@@ -99,6 +127,7 @@ def _as_response(prediction: Prediction) -> Response:
         *(prediction.raw_answer, asked.question, asked.image, asked.label, asked.question_id),
         options=asked.options,
         p_yes=prediction.p_yes,
+        p_options=prediction.p_options,
         extra=asked.extra,
     )
 
@@ -108,7 +137,7 @@ def _foreign_runs(
     first: Row,
     rows: Iterable[Row],
     chosen: Mapping[str, str],
-    demanded: str | Path | None,
+    demanded: list[Benchmark] | Path,
 ) -> list[Run]:
     reader = next((r for r in READERS if not chosen and r.matches(first[1])), None)
     read: Callable[[dict[str, Any]], Response]
@@ -123,21 +152,12 @@ def _foreign_runs(
     if cut := sum(len(response.text) == _LONGEST_XLSX_CELL for response in responses):
         log.warning("%s: %d responses were cut off at a spreadsheet cell's length.", path, cut)
 
-    model, named = foreign_names_in(path, reader.NAME if reader else "")
+    model, named = foreign_names_in(path, reader.name if reader else "")
     by_model = defaultdict(list)
     for response in responses:
         by_model[response.model or model].append(response)
-    return [
-        run
-        for name, own in by_model.items()
-        for run in identify(own, Source(path, name, named, demanded))
-    ]
-
-
-def _noting_places(rows: Iterable[Row], places: list[str]) -> Iterator[Row]:
-    for row in rows:
-        places.append(row[0])
-        yield row
+    source = Source(path, model, named, demanded, reader.benchmark if reader else None)
+    return [r for name, own in by_model.items() for r in identify(own, replace(source, model=name))]
 
 
 def _settle_labels(path: Path, responses: list[Response], places: list[str]) -> None:
@@ -155,3 +175,17 @@ def _settle_labels(path: Path, responses: list[Response], places: list[str]) -> 
             response.label = read_label(response.label, response.options, any_gold=True)
         except ValueError as error:
             raise InputError(f"{path}, {where}: {str(error)[:300]}") from None
+
+
+def _noting_places(rows: Iterable[Row], places: list[str]) -> Iterator[Row]:
+    for row in rows:
+        places.append(row[0])
+        yield row
+
+
+def load_run(path: Path) -> Run:
+    first, *others = load_runs(path)
+    if others:
+        names = ", ".join(run.benchmark for run in (first, *others))
+        raise InputError(f"{path} holds several runs ({names}). Give a file with one of them.")
+    return first

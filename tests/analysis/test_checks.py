@@ -50,7 +50,7 @@ def test_duplicates_do_not_make_up_for_missing_rows(run):
 
 def test_unofficial_labels(run):
     changed = run("a_dashb", [ROWS[0] | {"label": "yes"}, *ROWS[1:]])
-    assert "has 1 labels" in found(changed, dashb=run("b_dashb").table)["unofficial labels"]
+    assert "has 1 labels" in found(changed, custom_dashb=run("b_dashb").table)["unofficial labels"]
 
 
 def test_unknowns_above_two_percent(run):

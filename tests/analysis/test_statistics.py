@@ -9,15 +9,20 @@ from bplib import rank_models_by_h_total, saturation_report
 from bplib.analysis.agreement import correlation_p_values, kendall, spearman
 from bplib.analysis.bootstrap import metric_draws
 from bplib.analysis.calibration import probability_scores
-from bplib.analysis.claims import verdict
-from bplib.analysis.gain import gain_over_baseline
-from bplib.analysis.h_total import weight_sensitivity
-from bplib.analysis.metrics import metrics_from_counts
 from bplib.analysis.ranking import leaderboard, pairwise_tests
+from bplib.analysis.scorers import confusion_metrics
 from bplib.analysis.scores import most_hallucinated, score_table
 from bplib.analysis.shortcut import text_only_predictions
 from bplib.errors import InputError
+from bplib.paper.claims import verdict
+from bplib.scoring.compare import gain_over_baseline
+from bplib.scoring.h_total import weight_sensitivity
 from tests.made_up import answered, plain_rows, table_of, write_lines
+
+
+def metrics_from_counts(counts, unknowns="left_out"):
+    cells = dict(zip(("tp", "fp", "tn", "fn", "unknown_yes"), np.array(counts), strict=False))
+    return confusion_metrics(cells | {"n": sum(counts)}, unknowns)
 
 
 def test_metrics_by_hand():
@@ -175,6 +180,7 @@ def test_most_hallucinated():
     assert (top["object"], top["fpr"], top["n_images"]) == ("big dog", 1, 20)
 
 
+@pytest.mark.slow
 def test_a_shift_in_yes_rate_is_told_from_better_sight():
     rows, noise = plain_rows(1000), np.random.default_rng(0).normal(size=4000)
 

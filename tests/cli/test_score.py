@@ -4,18 +4,17 @@ import sys
 
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 from bplib import Evaluator, batch_evaluate
-from bplib.cli import app
 from bplib.errors import InputError
+from tests.commands import output_of
 from tests.made_up import answered, plain_rows, pope_rows, write_lines
 
 NASTY = "=../../<b>x_1 & $y$ \\input{z}|"
 
 
 def score(*arguments):
-    return CliRunner().invoke(app, ["score", *map(str, arguments)], catch_exceptions=False).stdout
+    return output_of("score", *arguments)
 
 
 @pytest.fixture
@@ -28,6 +27,7 @@ def foreign(tmp_path, official):
     return write_lines(tmp_path / "theirs.jsonl", rows)
 
 
+@pytest.mark.slow
 def test_json_is_strict_and_scoring_never_imports_torch(tmp_path, offline):
     rows = [row | {"raw_answer": "No"} for row in plain_rows()]
     path = write_lines(tmp_path / "m_xpope_relation.jsonl", rows)
@@ -39,6 +39,7 @@ def test_json_is_strict_and_scoring_never_imports_torch(tmp_path, offline):
     assert " pandas\n" in done.stderr and " torch\n" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_malformed_row_is_an_error_without_a_traceback(tmp_path, offline):
     path = write_lines(tmp_path / "m.jsonl", [*answered(plain_rows(1)), {"question_id": 9}])
     done = subprocess.run(

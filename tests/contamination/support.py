@@ -4,9 +4,6 @@ import socket
 import subprocess
 import sys
 
-from typer.testing import CliRunner
-
-from bplib.cli import app
 from bplib.records import Manifest, Prediction, Question
 from bplib.runs import Run, answer_table
 
@@ -46,10 +43,6 @@ def runs(before, after, model="suspect", per_image=1):
         run_of(predictions(before, False, per_image), model, "original"),
         run_of(predictions(after, True, per_image), model, "perturbed"),
     )
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(app, [*map(str, arguments)])
 
 
 def launch_two(*arguments):

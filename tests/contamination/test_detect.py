@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bplib.contamination.detect import detect
-from bplib.contamination.statistics import p_values, sign_flip_p
-from bplib.contamination.summary import describe
+from bplib.contamination.detect.statistics import p_values, sign_flip_p
+from bplib.contamination.detect.verdict import describe, detect
 from bplib.errors import InputError
 from bplib.predictions.native import write_run
 from bplib.records import Manifest
-from tests.contamination.support import invoke, outcomes, predictions, run_of, runs
+from tests.commands import invoke
+from tests.contamination.support import outcomes, predictions, run_of, runs
 
 
 def test_counts_and_the_exact_p_can_be_checked_by_hand():

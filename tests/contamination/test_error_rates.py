@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
-from bplib.contamination.detect import detect
-from bplib.contamination.simulation import World, flag_rates, simulate_answers
+from bplib.contamination.detect.simulation import World, flag_rates, simulate_answers
+from bplib.contamination.detect.verdict import detect
 from tests.contamination.support import runs
+
+pytestmark = pytest.mark.slow
 
 RUNS = 1000
 

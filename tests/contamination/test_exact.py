@@ -5,12 +5,11 @@ import json
 import pytest
 from PIL import Image
 
-from bplib.contamination import scenes
-from bplib.contamination.edits import Edit, answer_text
-from bplib.contamination.export import export
-from bplib.contamination.methods import prepare
-from bplib.contamination.mirror import mirror_perturber
-from bplib.contamination.perturb import redraw
+from bplib.contamination.perturb import redraw, scenes
+from bplib.contamination.perturb.export import export
+from bplib.contamination.perturb.methods import prepare
+from bplib.contamination.perturb.mirror import mirror_perturber
+from bplib.contamination.perturb.stages import Edit, answer_text
 from bplib.datasets.images import load_image
 from bplib.errors import InputError
 

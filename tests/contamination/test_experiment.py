@@ -4,11 +4,13 @@ import shutil
 import pandas as pd
 import pytest
 
-from bplib.contamination import design, experiment, findings
 from bplib.errors import InputError
 from bplib.models import get_model
+from bplib.paper.leak import design, experiment, findings
 from bplib.paths import embedded
 from bplib.predictions.native import read_predictions
+
+pytestmark = pytest.mark.slow
 
 COMMITTED = embedded("results/scenes/contamination")
 

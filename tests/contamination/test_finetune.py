@@ -5,16 +5,19 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from bplib.contamination.finetune import contaminate
-from bplib.contamination.recipe import Recipe, epoch_batches
-from bplib.datasets.benchmarks import write_questions
+from bplib.contamination.train.finetune import contaminate
+from bplib.contamination.train.recipe import Recipe, epoch_batches
+from bplib.datasets.questions import write_questions
 from bplib.errors import InputError
 from bplib.models import get_model
-from bplib.models.features import vision_parameters, vision_tower
+from bplib.models.hf.vision import vision_parameters, vision_tower
 from bplib.predictions.native import read_predictions
-from tests.contamination.support import invoke, launch_two
+from tests.commands import invoke
+from tests.contamination.support import launch_two
 from tests.models.support import count_calls
 from tests.models.tiny import FAMILIES
+
+pytestmark = pytest.mark.slow
 
 LORA = Recipe("lora", 1e-2, batch_size=3)
 

@@ -9,25 +9,31 @@ from diffusers import FlowMatchEulerDiscreteScheduler, FluxControlNetPipeline
 from diffusers.quantizers.bitsandbytes import BnB4BitDiffusersQuantizer
 from PIL import Image
 
-from bplib.contamination.edges import canny_edges
-from bplib.contamination.flux import Sampling, flux_perturber, generate, load_pipeline
-from bplib.contamination.methods import prepare
 from bplib.contamination.perturb import caption
-from bplib.datasets.benchmarks import read_questions, write_questions
+from bplib.contamination.perturb.flux import (
+    Sampling,
+    canny_edges,
+    flux_perturber,
+    generate,
+    load_pipeline,
+)
+from bplib.contamination.perturb.methods import prepare
 from bplib.datasets.images import load_image
+from bplib.datasets.questions import read_questions, write_questions
 from bplib.errors import InputError
 from bplib.models import get_model
 from bplib.models.checkpoint import resolve
-from tests.contamination.support import invoke
+from tests.commands import invoke
 from tests.contamination.tiny_flux import save_flux
 from tests.models.fake_server import completion, fake_server
 from tests.models.tiny import picture
 
 QUICK = Sampling(steps=3, true_guidance_from_step=1)
 EDGES = canny_edges(picture(0))
-pytestmark = pytest.mark.skipif(
-    torch.accelerator.is_available(), reason="the tolerances are a CPU's"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(torch.accelerator.is_available(), reason="the tolerances are a CPU's"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from bplib.contamination import methods
-from bplib.contamination.released import check_released, load_released, pair_with_original
-from bplib.datasets.benchmarks import read_questions
+from bplib.contamination.perturb import methods
+from bplib.contamination.perturb.released import check_released, load_released, pair_with_original
+from bplib.datasets.archives import TABLES, fetch_table
+from bplib.datasets.questions import read_questions
 from bplib.datasets.tsv import write_tsv
-from bplib.datasets.tsv_sources import TABLES, fetch_table
 from bplib.errors import InputError, UnavailableError
 from bplib.records import Question
-from tests.contamination.support import invoke
+from tests.commands import invoke
 from tests.models.tiny import picture
 
 TABLE = """index\tquestion\tanswer\tA\tB\tC\timage_path

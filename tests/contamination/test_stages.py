@@ -9,18 +9,18 @@ import pytest
 from PIL import ImageOps
 
 from bplib.contamination import perturb
-from bplib.contamination.edits import Perturber, draw_new_label
-from bplib.contamination.export import export, state_of
-from bplib.contamination.review import Review
-from bplib.contamination.stages import Perturbation
-from bplib.contamination.wording import read_verdict
-from bplib.datasets.benchmarks import read_questions
+from bplib.contamination.perturb.export import export, state_of
+from bplib.contamination.perturb.review import Review
+from bplib.contamination.perturb.stages import Perturbation, Perturber, draw_new_label
+from bplib.contamination.perturb.steps import read_verdict
 from bplib.datasets.images import load_image
+from bplib.datasets.questions import read_questions
 from bplib.datasets.tsv import read_tsv
 from bplib.errors import InputError, UnavailableError
 from bplib.models import get_model
 from bplib.records import Question
-from tests.contamination.support import invoke, launch_two
+from tests.commands import invoke
+from tests.contamination.support import launch_two
 from tests.models.fake_server import completion, fake_server, prompt_of
 from tests.models.tiny import picture
 
@@ -180,6 +180,7 @@ def test_the_review_saves_each_click_and_overrules_the_judge(benchmark, tmp_path
     assert {state_of(work, edit) for edit in work.edits} == {"unfiltered"}
 
 
+@pytest.mark.slow
 def test_a_kill_and_two_processes_give_the_files_of_one_unbroken_run(tmp_path):
     def command(folder):
         return [

@@ -100,19 +100,17 @@ def test_a_broken_table_is_refused(tmp_path, text, message):
         read(tmp_path, text)
 
 
-@pytest.mark.parametrize("embed", [True, False])
-def test_what_is_written_reads_back(tmp_path, embed):
+def test_what_is_written_reads_back(tmp_path):
     (tmp_path / "a.png").write_bytes(png("red"))
     questions = [
         Question(5, "a.png", 'One\n"two"\tthree', "C", {"A": "None", "C": "ü"}, {"hint": "Look."}),
         Question(6, "a.png", "A dog?", "no"),
     ]
-    write_tsv(tmp_path / "out.tsv", questions, tmp_path, embed)
+    write_tsv(tmp_path / "out.tsv", questions, tmp_path)
     again, folder = read_tsv(tmp_path / "out.tsv")
     for ours, theirs in zip(questions, again, strict=True):
         assert theirs.to_row() == ours.to_row() | {"image": theirs.image}
         assert (folder / theirs.image).read_bytes() == png("red")
-    if embed:  # As VLMEvalKit reads it.
-        table = pd.read_csv(tmp_path / "out.tsv", sep="\t")
-        assert table["image"].tolist() == [encoded("red"), str(table["index"][0])]
-        assert table["answer"].tolist() == ["C", "No"]
+    table = pd.read_csv(tmp_path / "out.tsv", sep="\t")  # As VLMEvalKit reads it.
+    assert table["image"].tolist() == [encoded("red"), str(table["index"][0])]
+    assert table["answer"].tolist() == ["C", "No"]

@@ -7,22 +7,19 @@ import sys
 import time
 
 import pytest
-from typer.testing import CliRunner
 
-from bplib.cli import app
-from bplib.datasets.benchmarks import write_questions
-from bplib.inference import by_name
+from bplib.datasets.questions import write_questions
+from bplib.inference import run
 from bplib.predictions.native import read_predictions
 from bplib.records import Question
+from tests.commands import invoke
 from tests.models.tiny import picture
+
+pytestmark = pytest.mark.slow
 
 
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.glob("*.json*")}
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)))
 
 
 @pytest.fixture
@@ -58,7 +55,7 @@ def test_several_benchmarks_after_one_flag_are_scored(infer, tmp_path):
 
 
 def test_all_goes_on_past_a_model_that_cannot_load(infer, checkpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(by_name, "STUDY_MODELS", ("./absent", str(checkpoint())))
+    monkeypatch.setattr(run, "STUDY_MODELS", ("./absent", str(checkpoint())))
     result = invoke(*infer("out", 1), "--model=all")
     assert "did not finish: ./absent" in str(result.exception)
     assert (tmp_path / "out/tiny_toy.jsonl").exists()

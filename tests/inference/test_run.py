@@ -4,13 +4,13 @@ from dataclasses import replace
 import pytest
 import torch
 
-from bplib.datasets.benchmarks import write_questions
+from bplib.benchmarks.question_sets import QuestionSet
+from bplib.datasets.questions import write_questions
 from bplib.errors import BplibError, InputError
-from bplib.inference import Benchmark, load_benchmarks, run_inference
-from bplib.inference.plan import batches_of, make_plan
-from bplib.inference.sharding import Shard
+from bplib.inference import load_benchmarks, run_inference
+from bplib.inference.plan import Shard, batches_of, make_plan
 from bplib.models import get_model
-from bplib.models.features import vision_tower
+from bplib.models.hf.vision import vision_tower
 from bplib.predictions.native import read_manifest
 from bplib.records import Question
 from tests.models.support import assert_same, count_calls, predict, probabilities
@@ -168,7 +168,7 @@ def test_a_model_that_always_fails_is_given_up_on(tiny_model, tmp_path):
     model = tiny_model(batch_size=1)
     model.network.get_decoder().norm.weight.data.fill_(torch.nan)
     with pytest.raises(BplibError, match=r"failed on 5 .*not numbers"):
-        predict(model, Benchmark("toy", rows, tmp_path), tmp_path)
+        predict(model, QuestionSet("toy", rows, tmp_path), tmp_path)
 
 
 @pytest.mark.parametrize("room", [50, 0])

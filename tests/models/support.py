@@ -4,7 +4,8 @@ import functools
 
 import pytest
 
-from bplib.inference import Benchmark, run_inference
+from bplib.benchmarks.question_sets import QuestionSet
+from bplib.inference import run_inference
 from bplib.models import get_model
 from bplib.predictions.native import read_predictions
 from bplib.records import Question
@@ -54,7 +55,7 @@ def benchmark(tmp_path):
         Question(number, f"{image}.png", text, "A" if options else "yes", options)
         for number, (image, text, options) in enumerate(asked)
     ]
-    return Benchmark("toy", questions, folder)
+    return QuestionSet("toy", questions, folder)
 
 
 @pytest.fixture(scope="session")

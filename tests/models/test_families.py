@@ -7,11 +7,13 @@ import torch
 
 from bplib.datasets.images import load_image
 from bplib.inference.prompts import build_prompt
-from bplib.models.features import vision_parameters, vision_tower
-from bplib.models.reply import Reply
-from bplib.models.training import AnswerLoss, Example, answer_tokens
+from bplib.models.hf.text import Reply
+from bplib.models.hf.training import AnswerLoss, Example, answer_tokens
+from bplib.models.hf.vision import vision_parameters, vision_tower
 from tests.models.support import assert_same, count_calls, predict, probabilities
 from tests.models.tiny import FAMILIES, picture
+
+pytestmark = pytest.mark.slow
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
 

@@ -7,10 +7,11 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from bplib import MODEL_REGISTRY, get_model
+from bplib import MODEL_REGISTRY, errors, get_model
 from bplib.errors import InputError, UnavailableError
-from bplib.models import STUDY_MODELS, base, loading
-from bplib.models.features import vision_tower
+from bplib.models import STUDY_MODELS
+from bplib.models.hf import loading
+from bplib.models.hf.vision import vision_tower
 from tests.models.support import assert_same, predict, probabilities
 from tests.models.tiny import FAMILIES, picture
 
@@ -98,6 +99,7 @@ def test_max_image_size_caps_the_pixels(tiny_model):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.slow
 def test_4bit_really_quantises_the_language_model(family, tiny_model, benchmark, tmp_path):
     from bitsandbytes.nn import Linear4bit
 
@@ -115,6 +117,7 @@ def test_4bit_really_quantises_the_language_model(family, tiny_model, benchmark,
     assert_same(quantised, predict(plain, benchmark, tmp_path / "plain"), 1e-3)
 
 
+@pytest.mark.slow
 def test_an_adapter_changes_answers_and_never_shares_a_store(tiny_model, benchmark, tmp_path):
     trained = tiny_model()
     adapter = save_adapter(trained, tmp_path / "lora")
@@ -184,7 +187,7 @@ def test_too_little_memory_is_found_before_loading(tiny_model, monkeypatch):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(base, "find_spec", lambda name: None if name == "torchvision" else name)
+    monkeypatch.setattr(errors, "find_spec", lambda name: None if name == "torchvision" else name)
     with pytest.raises(UnavailableError, match=r"needs torchvision.*pip install '\.\[torch\]'"):
         get_model("qwen2vl_7b")
 

@@ -11,9 +11,11 @@ import pytest
 from PIL import Image, ImageDraw
 
 from bplib import get_model
-from bplib.inference import Benchmark
+from bplib.benchmarks.question_sets import QuestionSet
 from bplib.records import Question
 from tests.models.support import assert_same, predict, probabilities
+
+pytestmark = pytest.mark.slow
 
 EXPECTED = {0: "yes", 1: "no", 2: "B"}
 
@@ -28,7 +30,7 @@ def disc(tmp_path):
         Question(1, "disc.png", "Is there an elephant in the image?", "no"),
         Question(2, "disc.png", "What colour is the circle?", "B", {"A": "blue", "B": "red"}),
     ]
-    return Benchmark("disc", questions, tmp_path)
+    return QuestionSet("disc", questions, tmp_path)
 
 
 def test_both_engines_give_the_right_answers(smolvlm, disc, tmp_path):

@@ -3,8 +3,7 @@ import math
 import pytest
 import torch
 
-from bplib.models.base import Query
-from bplib.models.verdict import Step, choice_probabilities, is_settled
+from bplib.models.base import Query, Step, choice_probabilities, is_settled
 
 DOG = Query("k", "prompt", "Is there a dog in the image?")
 COLOUR = Query("k", "prompt", "Which colour?", {"A": "red", "B": "blue"})

@@ -6,16 +6,17 @@ import sys
 import pytest
 
 from bplib.errors import InputError
-from bplib.paper.build import render
-from bplib.paper.init import init_project
+from bplib.paper.build import init_project, render
 from bplib.paths import shipped_root
+
+pytestmark = pytest.mark.slow
 
 ROOT = shipped_root()
 needs_quarto = pytest.mark.skipif(not shutil.which("quarto"), reason="Quarto is not on the PATH")
 
 
 def papermill(*arguments):
-    command = [sys.executable, "-m", "bplib.paper.papermill", ROOT / "notebooks/03_dashb.ipynb"]
+    command = [sys.executable, "-m", "bplib.cli.papermill", ROOT / "notebooks/03_dashb.ipynb"]
     return subprocess.run([*command, *arguments], capture_output=True, text=True, input="")
 
 

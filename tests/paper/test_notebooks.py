@@ -1,15 +1,19 @@
 import json
 
+import pandas as pd
 import pytest
 
-from bplib.datasets.names import BENCHMARKS
+from bplib.benchmarks.catalogue import ALL
+from bplib.benchmarks.pope import POPE, RESCORED
 from bplib.errors import InputError, UnavailableError
 from bplib.paths import embedded
-from bplib.study import load_study
+from bplib.records import Manifest
+from bplib.report.page import Page
+from bplib.scoring.studies import load_study
 from tests.made_up import answered, plain_rows, write_lines
 from tests.notebooks import run_notebook
 
-pytestmark = pytest.mark.usefixtures("offline")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("offline")]
 ANALYSES = ["01", "02", "03", "04"]
 
 
@@ -46,7 +50,7 @@ def strangers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("strangers")
     names = ["_$a^{b$ <i>|*@x", *(f"model-{number}" for number in range(49))]
     for number, name in enumerate(names):
-        for benchmark in BENCHMARKS:
+        for benchmark in ALL:
             rows = answered(plain_rows(8), 0.5 + number / 100, seed=name + benchmark)
             write_lines(folder / f"{name}_{benchmark}.jsonl", rows)
     write_lines(folder / "lonely_repope_popular.jsonl", answered(plain_rows(8)))
@@ -98,3 +102,32 @@ def test_two_studies_never_share_a_folder(tmp_path):
     write_lines(tmp_path / "reports/02_repope.json", [{"study": "published"}])
     with pytest.raises(InputError, match="another output_dir"):
         run_notebook("01", tmp_path)
+
+
+def test_a_study_takes_groups_and_leaves_other_benchmarks_out(tmp_path):
+    path = write_lines(tmp_path / "runs/m.jsonl", answered(plain_rows()))
+    manifest = Manifest("m", "pope_gqa_random", 160, 160)
+    path.with_suffix(".manifest.json").write_text(json.dumps(manifest.to_row()))
+    study = load_study("scenes", tmp_path / "runs", group="SmolVLM-256M,smolvlm-256m 4-bit")
+    assert study.groups["Your group"] == ["smolvlm_256m", "smolvlm_256m_4bit"]
+    assert "none of the paper's benchmarks: m.jsonl" in study.notes[0]
+    assert study.answers("pope", "rescored").equals(study.answers(*POPE, *RESCORED))
+    assert study.answers()["benchmark"].unique().tolist() == list(ALL)
+
+
+def test_a_report_has_ten_significant_digits(tmp_path):
+    page = Page("01_pope", "scenes", tmp_path)
+    page.keep("values", pd.DataFrame({"x": [1 / 3, 2e-20 / 3], "n": [12345678901, 0]}))
+    page.save()
+    report = json.loads((tmp_path / "reports/01_pope.json").read_text())
+    assert report["values"] == [
+        {"x": 0.3333333333, "n": 12345678901},
+        {"x": 6.666666667e-21, "n": 0},
+    ]
+
+
+def test_the_paper_republishes_no_downloaded_row():
+    for path in embedded("results/published/notebooks").glob("*.ipynb"):
+        text = path.read_text("utf-8")
+        assert "answers has" in text and "COCO" not in text.replace("COCO's", "")
+        assert "Is there a" not in text and "Can you see" not in text

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from bplib import Evaluator, batch_evaluate
-from bplib.datasets.names import SPLITS
+from bplib.benchmarks.pope import SPLITS
 from bplib.errors import InputError
 from tests.made_up import first_edition_rows, pope_rows, repope_rows, write_lines
 

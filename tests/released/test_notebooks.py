@@ -12,6 +12,7 @@ NOTEBOOKS = sorted((HERE / "notebooks").glob("*.ipynb"))
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_every_import_works_also_those_of_a_live_run(notebook):
     code = ast.parse("\n".join(source for source, _ in code_cells(notebook)))
     imports = [node for node in ast.walk(code) if isinstance(node, ast.ImportFrom)]

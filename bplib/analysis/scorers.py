@@ -1,0 +1,116 @@
+"""How answers become numbers: what a scorer is, and those of yes/no and multiple choice."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from bplib.parsing import UNKNOWN, read_answer
+from bplib.parsing.rules import RULES, Rule, Unknowns
+
+Tallies = Mapping[str, np.ndarray]
+RANKING_METRICS = ("f1", "accuracy")
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Tallies add up, so weights times tallies is the one bootstrap for every benchmark."""
+
+    # From a response, its question and that question's options, to the answer.
+    read: Callable[[str, str, Mapping[str, str] | None], str]
+    # From an answer table and a number for each row's unit, to counts indexed by those numbers.
+    tally: Callable[[pd.DataFrame, np.ndarray], pd.DataFrame]
+    # From summed tallies, an array for each column, to named numbers.
+    metrics: Callable[[Tallies], dict[str, np.ndarray]]
+    # The metrics that a table shows, the main one first.
+    headline: tuple[str, ...]
+    lower_is_better: tuple[str, ...] = ()
+    # The tally's columns that are reported beside the metrics.
+    counts: tuple[str, ...] = ("n", "n_unknown")
+    # The column whose values are resampled whole.
+    unit: str = "image"
+    # A preset, or text with {question}; used unless the user chooses another.
+    prompt: str = "default"
+    # Whether a reply must run to its end, and not stop at its first verdict.
+    free_text: bool = False
+    # Other tools' ways of scoring the same responses, by the name that --rule takes.
+    rules: Mapping[str, "Scorer"] = field(default_factory=dict)
+
+    def reread(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """The table with this scorer's own reading of each response."""
+        without_options = cache(self.read)
+        rows = zip(
+            *(answers[c].tolist() for c in ("raw_answer", "question", "options")), strict=True
+        )
+        return answers.assign(
+            answer=[(self.read if row[2] else without_options)(*row) for row in rows]
+        )
+
+
+def confusion_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
+    """Yes is the positive class. A multiple-choice row is tp when right and fn when wrong."""
+    negative = (answers["label"] == "no").to_numpy(bool)
+    unknown = (answers["answer"] == UNKNOWN).to_numpy(bool)
+    right = (answers["answer"] == answers["label"]).to_numpy(bool)
+    right, wrong = right & ~unknown, ~right & ~unknown
+    cells: dict[str, object] = {"n": True, "n_unknown": unknown, "unknown_yes": unknown & ~negative}
+    cells |= {"tp": right & ~negative, "fp": wrong & negative}
+    cells |= {"tn": right & negative, "fn": wrong & ~negative}
+    return pd.DataFrame(cells).groupby(units).sum()
+
+
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    """NaN where the denominator is zero."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def confusion_metrics(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
+    tp, fp, tn, fn = (tallies[cell] for cell in ("tp", "fp", "tn", "fn"))
+    read = tp + fp + tn + fn
+    asked = read if unknowns == "left_out" else tallies["n"]
+    missed = fn + tallies["unknown_yes"] if unknowns == "wrong_in_accuracy_and_recall" else fn
+    recall = ratio(tp, tp + missed)
+    z_hit, z_false_alarm = _z_score(tp, tp + fn), _z_score(fp, fp + tn)
+    return {
+        "accuracy": ratio(tp + tn, asked),
+        "precision": ratio(tp, tp + fp),
+        "recall": recall,
+        "f1": ratio(2 * tp, 2 * tp + fp + missed),
+        "tpr": recall,
+        "tnr": ratio(tn, tn + fp),
+        "yes_rate": ratio(tp + fp, read),
+        "yes_bias": ratio(fp - fn, read),
+        "d_prime": z_hit - z_false_alarm,
+        "criterion": -(z_hit + z_false_alarm) / 2,
+    }
+
+
+def _z_score(count: np.ndarray, total: np.ndarray) -> np.ndarray:
+    # A rate of 0 or 1 has an infinite z, so it moves in by half an answer.
+    return ndtri(ratio(np.clip(count, 0.5, total - 0.5), total))
+
+
+def _accuracy(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
+    return {"accuracy": confusion_metrics(tallies, unknowns)["accuracy"]}
+
+
+def _with_rules(scorer: Scorer, rules: Mapping[str, Rule]) -> Scorer:
+    metrics: Callable[..., dict[str, np.ndarray]] = scorer.metrics
+    variants = {
+        name: replace(scorer, read=rule.read, metrics=partial(metrics, unknowns=rule.unknowns))
+        for name, rule in rules.items()
+    }
+    return replace(scorer, rules=variants)
+
+
+_COUNTS = ("n", "n_unknown", "tp", "fp", "tn", "fn")
+YES_NO = _with_rules(
+    Scorer(read_answer, confusion_tally, confusion_metrics, RANKING_METRICS, counts=_COUNTS), RULES
+)
+CHOICE = _with_rules(
+    Scorer(read_answer, confusion_tally, _accuracy, ("accuracy",)),
+    {name: rule for name, rule in RULES.items() if rule.choice},
+)

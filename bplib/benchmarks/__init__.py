@@ -1,0 +1,1 @@
+"""The benchmarks: a file of declarations for each family, and the catalogue that lists them."""

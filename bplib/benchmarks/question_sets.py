@@ -1,0 +1,129 @@
+"""The benchmarks that a run asks for, with the folder that holds each one's images."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bplib.analysis.scorers import YES_NO, Scorer
+from bplib.benchmarks.catalogue import resolve
+from bplib.benchmarks.declaration import Benchmark
+from bplib.datasets.images import COCO_TRAIN, COCO_VAL, fetch_coco_images
+from bplib.datasets.questions import read_questions
+from bplib.datasets.tsv import read_tsv
+from bplib.errors import InputError, require_integer
+from bplib.paths import cache_dir
+from bplib.records import Question
+
+log = logging.getLogger(__name__)
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class QuestionSet:
+    """`n_expected` is the whole benchmark's size, where `questions` is only a part of it."""
+
+    name: str
+    questions: Sequence[Question]
+    image_dir: Path
+    n_expected: int | None = None
+    scorer: Scorer = YES_NO
+
+    def image_path(self, question: Question) -> Path:
+        return self.image_dir / question.image
+
+
+def fetch_benchmarks(sources: Sequence[Benchmark | Path], images: bool) -> Path:
+    """Returns the folder of the images, or the cache if they are in several or not wanted."""
+    wanted: dict[Callable[[set[str]], Path], set[str]] = defaultdict(set)
+    for source in sources:
+        if isinstance(source, Path):
+            wanted[fetch_coco_images] |= {question.image for question in read_questions(source)}
+        else:
+            log.info("%s: %d questions.", source.name, len(questions := source.questions()))
+            wanted[source.images.fetch] |= {question.image for question in questions}
+    folders = [fetch(names) for fetch, names in wanted.items() if images]
+    return folders[0] if len(folders) == 1 else cache_dir()
+
+
+def load_benchmarks(
+    requested: Iterable[str | Path], image_dir: str | Path | None = None
+) -> list[QuestionSet]:
+    """Each is a name, a group of names or a file, named by its stem."""
+    chosen = Path(image_dir).expanduser() if image_dir else None
+    if chosen and not chosen.is_dir():
+        raise InputError(f"{image_dir}: no such image folder")
+    return [_load(source, chosen) for source in resolve(requested)]
+
+
+def one_benchmark(source: str, image_dir: Path | None, limit: int | None = None) -> QuestionSet:
+    first, *others = load_benchmarks([source], image_dir)
+    if others:
+        raise InputError(f"{source} is a group. Name one benchmark, such as {first.name}.")
+    if limit is not None:
+        require_integer("limit", limit, 1)
+    return replace(first, questions=first.questions[:limit])
+
+
+def _load(source: Benchmark | Path, chosen: Path | None) -> QuestionSet:
+    if isinstance(source, Path) and source.suffix.lower() == ".tsv":
+        return QuestionSet(source.stem, *read_tsv(source, chosen))
+    if isinstance(source, Path):
+        name, questions = source.stem, read_questions(source)
+        fetched = [COCO_VAL.folder, COCO_TRAIN.folder]
+        usual = [] if chosen else [source.parent, source.parent / "images", *fetched]
+    else:
+        name, questions = source.name, source.questions()
+        usual = [source.images.folder]
+    # One folder for all of a benchmark's images: a gap in the user's is never filled silently.
+    folders = [chosen, chosen / "val2014", *usual] if chosen else usual
+    images = {question.image for question in questions}
+    folder = next((f for f in folders if any((f / i).is_file() for i in images)), folders[0])
+    if chosen and folder != chosen and folder in usual:
+        log.warning("%s holds no image of %s; using those in %s.", chosen, name, folder)
+    scorer = YES_NO if isinstance(source, Path) else source.scorer
+    return QuestionSet(name, questions, folder, scorer=scorer)
+
+
+def select_rows(
+    benchmarks: Sequence[QuestionSet], limit: int | None, skip_missing: bool, blind: bool
+) -> list[QuestionSet]:
+    """The rows to run. Raises InputError for whatever would stop the run later."""
+    if limit is not None:
+        require_integer("limit", limit, 1)
+    _require_distinct("Two benchmarks are named", (benchmark.name for benchmark in benchmarks))
+    selected, missing = [], set()
+    for benchmark in benchmarks:
+        ids = (str(question.question_id) for question in benchmark.questions)
+        _require_distinct(f"{benchmark.name}: two rows have the question_id", ids)
+        questions = benchmark.questions if skip_missing else benchmark.questions[:limit]
+        paths = set() if blind else set(map(benchmark.image_path, questions))
+        absent = {path for path in paths if not path.is_file()}
+        missing |= absent
+        present = [q for q in questions if benchmark.image_path(q) not in absent][:limit]
+        whole = benchmark.n_expected or len(benchmark.questions)
+        selected.append(replace(benchmark, questions=present, n_expected=whole))
+
+    runnable = [benchmark for benchmark in selected if benchmark.questions]
+    if missing and not (skip_missing and runnable):
+        listed = "".join(f"\n  {path}" for path in sorted(missing)[:_LISTED])
+        more = f"\n  and {len(missing) - _LISTED} more" if len(missing) > _LISTED else ""
+        count = "1 image is" if len(missing) == 1 else f"{len(missing)} images are"
+        raise InputError(
+            f"{count} missing:{listed}{more}\nGet them with `bplib fetch "
+            "BENCHMARK` or name their folder with --image-dir."
+            + (" --skip-missing runs the rest." if runnable else "")
+        )
+    if missing:
+        log.warning("Skipping %d missing images, such as %s.", len(missing), min(missing))
+    for benchmark in selected:
+        if not benchmark.questions:
+            log.warning("Skipping %s: it has no row to run.", benchmark.name)
+    return runnable
+
+
+def _require_distinct(complaint: str, values: Iterable[str]) -> None:
+    if repeated := [value for value, count in Counter(values).items() if count > 1]:
+        raise InputError(f"{complaint} {repeated[0]!r}.")

@@ -1,0 +1,1 @@
+"""Making new benchmarks: X-POPE from annotations, and drawn scenes."""

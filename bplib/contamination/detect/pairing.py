@@ -1,0 +1,142 @@
+"""Line up a model's answers to a benchmark with its answers to the perturbed twin."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from bplib.analysis.comparable import differing_settings
+from bplib.errors import InputError
+from bplib.parsing import UNKNOWN
+from bplib.parsing.questions import bare_question
+from bplib.runs import Run
+
+MIN_IMAGES = 10
+_UNREADABLE_WORTH_A_WARNING = 0.05
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """`table` is indexed by question id, with each run's columns under a suffix, _0 or _1."""
+
+    table: pd.DataFrame
+    warnings: list[str]
+
+
+def pair_runs(original: Run, perturbed: Run) -> Pairs:
+    files = f"{original.file} and {perturbed.file}"
+    warnings = _compare_manifests(original, perturbed)
+    before, after = _by_id(original), _by_id(perturbed)
+    table = before.join(after, how="inner", lsuffix="_0", rsuffix="_1").sort_index()
+    if table.empty:
+        raise InputError(f"{files} have no question_id in common, so nothing can be paired.")
+    for run, rows, other in ((original, before, "perturbed"), (perturbed, after, "original")):
+        if len(unpaired := rows.index.difference(table.index)):
+            warnings.append(
+                f"{run.file}: {len(unpaired)} of {len(rows)} questions are unpaired, with no "
+                f"{other} twin, and are left out ({_some(unpaired)})."
+            )
+        if run.partial:
+            warnings.append(f"{run.file} is partial: {run.n_answered} of {run.n_expected} rows.")
+
+    differing = table.index[table["text_0"] != table["text_1"]]
+    if len(differing) > len(table) / 2:
+        raise InputError(
+            f"{files} ask different questions under the same ids ({_some(differing)}), so one is "
+            "not a perturbation of the other."
+        )
+    if len(differing):
+        warnings.append(
+            f"{files}: {len(differing)} ids stand for different questions, and are left out "
+            f"({_some(differing)})."
+        )
+    table = table.drop(differing)
+    return Pairs(table, warnings + _check_answers(table, files))
+
+
+def image_clusters(table: pd.DataFrame) -> np.ndarray:
+    """A number for each pair. Pairs that share either picture get the same."""
+    before, originals = pd.factorize(table["image_0"])
+    after, twins = pd.factorize(table["image_1"])
+    size = len(originals) + len(twins)
+    links = coo_array((np.ones(len(table)), (before, after + len(originals))), (size, size))
+    return connected_components(links, directed=False)[1][before]
+
+
+def aligned(reference: Pairs, suspect: Pairs, files: str) -> pd.DataFrame:
+    """A reference's rows for exactly the suspect's pairs."""
+    if len(missing := suspect.table.index.difference(reference.table.index)):
+        raise InputError(
+            f"The reference {files} lacks {len(missing)} of the {len(suspect.table)} paired "
+            f"questions ({_some(missing)}). Finish its runs, or leave it out."
+        )
+    rows = reference.table.loc[suspect.table.index]
+    facts = ["text_0", "label_0", "label_1"]
+    if len(other := rows.index[(rows[facts] != suspect.table[facts]).any(axis=1)]):
+        raise InputError(
+            f"The reference {files} has other questions or labels ({_some(other)}). It must have "
+            "taken the same two sets, and its original must come first."
+        )
+    return rows
+
+
+def _by_id(run: Run) -> pd.DataFrame:
+    rows = run.table
+    ids = pd.Index(rows["question_id"].map(str), dtype=object)
+    if ids.has_duplicates:
+        twice = ids[ids.duplicated()].unique()
+        raise InputError(
+            f"{run.file}: {len(twice)} question ids are duplicated ({_some(twice)}), so their "
+            "rows cannot be paired."
+        )
+    table = rows[["image", "label", "raw_answer"]].assign(
+        text=rows["question"].map(bare_question),
+        right=rows["answer"] == rows["label"],
+        unreadable=rows["answer"] == UNKNOWN,
+    )
+    return table.set_axis(ids)
+
+
+def _compare_manifests(original: Run, perturbed: Run) -> list[str]:
+    first, second = original.manifest, perturbed.manifest
+    if first is None or second is None:
+        return []
+    if first.model != second.model:
+        raise InputError(
+            f"The manifests name different models: {first.model} for {original.file}, and "
+            f"{second.model} for {perturbed.file}. Both runs must be of one model; give another "
+            "model's two runs as a reference."
+        )
+    if not (settings := differing_settings(original, perturbed)):
+        return []
+    return [
+        f"{original.file} and {perturbed.file} differ in {', '.join(settings)}, which can itself "
+        "change the score."
+    ]
+
+
+def _check_answers(table: pd.DataFrame, files: str) -> list[str]:
+    def same(column: str) -> pd.Series:
+        return table[f"{column}_0"] == table[f"{column}_1"]
+
+    if (same("image") & same("label") & same("raw_answer")).all():
+        raise InputError(f"{files} hold the same run. The second must be of the perturbed set.")
+    warnings = []
+    if unchanged := int(same("label").sum()):
+        warnings.append(
+            f"{files}: {unchanged} of {len(table)} pairs keep their label, so memorising them "
+            "causes no drop."
+        )
+    before, after = table["unreadable_0"].mean(), table["unreadable_1"].mean()
+    if max(before, after) > _UNREADABLE_WORTH_A_WARNING:
+        warnings.append(
+            f"{files}: {before:.0%} of the original and {after:.0%} of the perturbed answers are "
+            "unreadable, and count as wrong."
+        )
+    return warnings
+
+
+def _some(ids: pd.Index) -> str:
+    return f"id{'s' * (len(ids) > 1)} {', '.join(ids[:3])}{', ...' * (len(ids) > 3)}"

@@ -1,0 +1,109 @@
+"""Which perturbed questions are kept, and the benchmark files that they make."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bplib.contamination.perturb.stages import FORMAT_VERSION, Edit, Perturbation, answer_text
+from bplib.datasets.images import load_image
+from bplib.datasets.questions import write_questions
+from bplib.datasets.tsv import write_tsv
+from bplib.files import digest, write_json
+from bplib.records import Question
+
+log = logging.getLogger(__name__)
+
+REPORT = "perturbation.json"
+_STAGES = ("caption", "redraw", "judge")
+
+
+@dataclass(frozen=True)
+class Export:
+    """`counts` holds the number of questions in each state. `path` is None if none is kept."""
+
+    questions: list[Question]
+    path: Path | None
+    counts: dict[str, int]
+    failures: list[dict[str, Any]]
+
+
+def state_of(work: Perturbation, edit: Edit) -> str:
+    """kept, rejected, unfiltered, failed or waiting. A review overrules the judge."""
+    drawn = work.record("redraw", edit)
+    if "value" not in drawn:
+        return "failed" if drawn or "error" in work.record("caption", edit) else "waiting"
+    judged = work.record("judge", edit)
+    if decision := work.value("review", edit) or judged.get("value"):
+        return "kept" if decision["keep"] else "rejected"
+    if judged:
+        return "failed"
+    return "kept" if drawn["settings"]["exact"] else "unfiltered"
+
+
+def export(work: Perturbation, keep_unfiltered: bool = False) -> Export:
+    """Write NAME_perturbed.jsonl, the same as a VLMEvalKit table, and a report."""
+    states = [state_of(work, edit) for edit in work.edits]
+    wanted = {"kept", "unfiltered"} if keep_unfiltered else {"kept"}
+    twins = [_twin(work, e) for e, state in zip(work.edits, states, strict=True) if state in wanted]
+    counts = dict(Counter(states) + Counter(skipped=len(work.skipped)))
+    records = {stage: [work.record(stage, edit) for edit in work.edits] for stage in _STAGES}
+    failures = [
+        {"question_id": edit.question.question_id, "stage": stage, "error": record["error"]}
+        for stage in _STAGES
+        for edit, record, state in zip(work.edits, records[stage], states, strict=True)
+        if "error" in record and state == "failed"
+    ]
+    if unread := sum(not r["value"]["readable"] for r in records["judge"] if "value" in r):
+        log.warning("%d of the judge's replies hold no verdict, and count as rejections.", unread)
+
+    path = work.folder / f"{work.benchmark.name}_perturbed.jsonl"
+    if twins:
+        write_questions(path, twins)
+        write_tsv(path.with_suffix(".tsv"), twins, work.image_dir)
+    else:  # An earlier export would hold questions that are no longer kept.
+        path.unlink(missing_ok=True)
+        path.with_suffix(".tsv").unlink(missing_ok=True)
+    report = {
+        "format_version": FORMAT_VERSION,
+        "benchmark": work.benchmark.name,
+        "seed": work.seed,
+        "n_exported": len(twins),
+        "counts": counts,
+        "settings": {
+            stage: list({digest(r["settings"]): r["settings"] for r in found if r}.values())
+            for stage, found in records.items()
+        },
+        "failures": failures,
+        "skipped": [{"question_id": name, "cause": cause} for name, cause in work.skipped.items()],
+    }
+    write_json(work.folder / REPORT, report)
+    return Export(twins, path if twins else None, counts, failures)
+
+
+def state_table(done: Export) -> pd.DataFrame:
+    return pd.DataFrame(list(done.counts.items()), columns=["state", "n"])
+
+
+def example_table(work: Perturbation, count: int = 3) -> pd.DataFrame:
+    """Redrawn pairs from all over the benchmark, with their pictures."""
+    drawn = [edit for edit in work.edits if work.value("redraw", edit)]
+    return pd.DataFrame(
+        {
+            "question": edit.question.question,
+            "original": load_image(edit.source),
+            "perturbed": load_image(work.image_dir / work.value("redraw", edit)),
+            "original_answer": answer_text(edit.question, edit.question.label),
+            "perturbed_answer": answer_text(edit.question, edit.new_label),
+        }
+        for edit in drawn[:: max(1, -(-len(drawn) // count))]
+    )
+
+
+def _twin(work: Perturbation, edit: Edit) -> Question:
+    question = edit.question
+    extra = question.extra | {"original_image": question.image, "original_label": question.label}
+    return replace(question, image=work.value("redraw", edit), label=edit.new_label, extra=extra)

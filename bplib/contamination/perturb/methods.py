@@ -1,0 +1,113 @@
+"""From a method's name and the user's arguments to a perturbation that is ready to run."""
+
+import logging
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bplib.benchmarks.question_sets import QuestionSet, one_benchmark
+from bplib.builders.xpope.coco import read_coco
+from bplib.contamination.perturb.mirror import left_right_questions, mirror_perturber
+from bplib.contamination.perturb.released import RELEASED, load_released, pair_with_original
+from bplib.contamination.perturb.scenes import QUESTIONS_PER_SCENE, scene_benchmark, scene_perturber
+from bplib.contamination.perturb.stages import FORMAT_VERSION, Perturbation, Perturber
+from bplib.datasets.archives import fetch_table
+from bplib.datasets.questions import write_questions
+from bplib.datasets.tsv import Fault, read_tsv
+from bplib.errors import InputError, require_extra, require_integer, require_one_of
+from bplib.files import write_json
+
+log = logging.getLogger(__name__)
+
+METHODS = ("flux", "scenes", "mirror", "released")
+FLUX = "black-forest-labs/FLUX.1-dev"
+CONTROLNET = "XLabs-AI/flux-controlnet-canny-diffusers"
+_SCENE_QUESTIONS = 200
+
+
+def prepare(
+    method: str,
+    benchmark: str | None,
+    folder: Path,
+    image_dir: Path | None = None,
+    seed: int = 0,
+    limit: int | None = None,
+) -> tuple[Perturbation, Perturber | None]:
+    """The perturber is None for flux: `load_flux` makes it, only where pictures are to be drawn."""
+    require_one_of("method", method, METHODS)
+    require_integer("seed", seed, 0)
+    if limit is not None:
+        require_integer("limit", limit, 1)
+    if method == "scenes":
+        if benchmark:
+            raise InputError("The method scenes draws its own benchmark, so name none.")
+        return _scenes(folder, seed, limit or _SCENE_QUESTIONS)
+    if not benchmark:
+        raise InputError(f"The method {method} needs a benchmark.")
+    if method == "flux":
+        return Perturbation(one_benchmark(benchmark, image_dir, limit), folder, seed), None
+    if image_dir is None or not image_dir.is_dir():
+        wanted = "photographs" if method == "mirror" else "authors' perturbed images"
+        raise InputError(f"The method {method} needs the image folder that holds the {wanted}.")
+    if method == "mirror":
+        return _mirror(Path(benchmark), folder, image_dir, seed, limit)
+    return _released(benchmark, folder, image_dir, limit)
+
+
+def load_flux(model: str | None, controlnet: str | None, **options: Any) -> Perturber:
+    require_extra("diffusers", "torch", "diffusers", "cv2")
+    from bplib.contamination.perturb.flux import flux_perturber
+
+    return flux_perturber(model or FLUX, controlnet or CONTROLNET, **options)
+
+
+def _scenes(folder: Path, seed: int, n_questions: int) -> tuple[Perturbation, Perturber]:
+    n_scenes = -(-n_questions // QUESTIONS_PER_SCENE)
+    questions = scene_benchmark(seed, n_scenes, folder / "images")[:n_questions]
+    write_questions(folder / "scenes.jsonl", questions)
+    work = Perturbation(QuestionSet("scenes", questions, folder / "images"), folder, seed)
+    return work, scene_perturber(questions, seed)
+
+
+def _mirror(
+    coco: Path, folder: Path, image_dir: Path, seed: int, limit: int | None
+) -> tuple[Perturbation, Perturber]:
+    questions = left_right_questions(read_coco(coco), seed)[:limit]
+    if not questions:
+        raise InputError(f"{coco}: no image of known size has two single things side by side.")
+    work = Perturbation(QuestionSet("left_right", questions, image_dir), folder, seed)
+    write_questions(folder / "left_right.jsonl", questions)
+    return work, mirror_perturber()
+
+
+def _released(
+    name: str, folder: Path, image_dir: Path, limit: int | None
+) -> tuple[Perturbation, Perturber]:
+    """`name` is mmstar or realworldqa, or the user's own copy: MMStar.tsv or RealWorldQA.tsv."""
+    table = Path(name).stem.lower()
+    require_one_of("released table", table, RELEASED)
+    released = load_released(table, image_dir)
+    originals, original_dir = read_tsv(fetch_table(table) if name == table else Path(name))
+    pairs, unpaired = pair_with_original(originals, released.questions)
+    absent = {twin.question_id for _, twin in pairs if not (image_dir / twin.image).is_file()}
+    if len(absent) == len(pairs):
+        raise InputError(
+            f"{image_dir} holds none of the perturbed images, such as {pairs[0][1].image}."
+        )
+    faults = released.faults + unpaired
+    faults += [Fault(index, "its image is not in the folder") for index in sorted(absent, key=str)]
+    report = {"format_version": FORMAT_VERSION, "faults": [*map(asdict, faults)]}
+    write_json(folder / "faults.json", report)
+    for cause, count in Counter(fault.cause for fault in faults if not fault.kept).items():
+        log.warning("Left out %d rows: %s.", count, cause)
+
+    pairs = [pair for pair in pairs if pair[1].question_id not in absent][:limit]
+    twins = {twin.question_id: twin for _, twin in pairs}
+    benchmark = QuestionSet(table, [original for original, _ in pairs], original_dir)
+    work = Perturbation(benchmark, folder, new_labels={i: twin.label for i, twin in twins.items()})
+    return work, Perturber(
+        lambda edit: image_dir / twins[edit.question.question_id].image,
+        {"method": "released", "folder": image_dir.resolve().name},
+        exact=False,
+    )

@@ -1,0 +1,119 @@
+"""Steps 2 to 4 of a perturbation: caption, redraw and judge. Each call resumes by itself."""
+
+import io
+import re
+from pathlib import Path
+from typing import Any
+
+from bplib.contamination.perturb.stages import Edit, Perturbation, Perturber, answer_text
+from bplib.datasets.images import load_image
+from bplib.datasets.tsv import content_name
+from bplib.errors import BplibError
+from bplib.files import digest, write_bytes
+from bplib.models.base import Model
+from bplib.records import settings_of
+
+CAPTION_PROMPT = """\
+An image generator will redraw this picture from your description, over the picture's outlines.
+
+Question: {question}
+The answer in this picture: {old}
+The answer that the new picture must have: {new}
+
+Describe the new picture. Open with the detail that makes the new answer plainly right, and say \
+exactly how it looks and where it is. Then describe everything else as it is here: the kind of \
+picture, the viewpoint, the objects with their colours, sizes, numbers and places, any lettering, \
+the background and the light. Change nothing that the new answer does not require. If something \
+must be absent, describe what is in its place and do not name it. Do not mention the question, the \
+answers or any change. Reply with one paragraph of at most 300 words."""
+
+JUDGE_PROMPT = """\
+This picture was generated for a test question. Decide whether it is fit for use.
+
+Question: {question}
+The intended answer: {new}
+
+Keep it only if a careful person who saw just this picture would give the intended answer, and \
+could defend no other. Reject it if the deciding detail is missing, garbled or open to doubt, or \
+if the question no longer makes sense. Give your reason in a sentence or two. Then write, on a \
+line of its own, either "Verdict: KEEP" or "Verdict: REJECT"."""
+
+_VERDICT_LINE = re.compile(r"(?:(?:final )?(?:verdict|decision|answer) ?: ?)?(keep|reject)[.!]?")
+# Park et al.'s settings for the caption.
+_TEMPERATURE, _MAX_TOKENS = 0.3, 800
+
+
+def prompt_for(template: str, edit: Edit) -> str:
+    question = edit.question
+    hint = question.extra.get("hint")
+    lines = [*([str(hint)] if hint else []), question.question]
+    lines += [f"{letter}. {text}" for letter, text in (question.options or {}).items()]
+    return template.format(
+        question="\n".join(lines),
+        old=answer_text(question, question.label),
+        new=answer_text(question, edit.new_label),
+    )
+
+
+def read_verdict(reply: str) -> bool | None:
+    """Keep or reject; None unless the reply has a verdict on a line of its own, and no other."""
+    lines = (re.sub(r"""[*_#`"']""", "", line).strip() for line in reply.lower().splitlines())
+    verdicts = {match[1] for match in map(_VERDICT_LINE.fullmatch, lines) if match}
+    return verdicts == {"keep"} if len(verdicts) == 1 else None
+
+
+def caption(work: Perturbation, model: Model, max_tokens: int = _MAX_TOKENS) -> None:
+    """Describe each picture as it must be for the new answer to hold."""
+
+    def describe(edit: Edit) -> str:
+        text = model.generate(
+            prompt_for(CAPTION_PROMPT, edit),
+            [load_image(edit.source)],
+            max_tokens=max_tokens,
+            temperature=_TEMPERATURE,
+            seed=work.seed,
+        )
+        if not text.strip():
+            raise BplibError("the caption is empty")
+        return text.strip()
+
+    settings = _settings(model, CAPTION_PROMPT, max_tokens) | {"seed": work.seed}
+    work.run("caption", describe, settings, model.load)
+
+
+def redraw(work: Perturbation, perturber: Perturber) -> None:
+    """Pictures are named after their content, so questions with one twin share its file."""
+
+    def draw(edit: Edit) -> str:
+        picture = perturber.redraw(edit)
+        if isinstance(picture, Path):
+            content = picture.read_bytes()
+        else:
+            picture.save(buffer := io.BytesIO(), "PNG")
+            content = buffer.getvalue()
+        name = content_name(content)
+        write_bytes(work.image_dir / name, content)
+        return name
+
+    settings = perturber.settings | {"exact": perturber.exact}
+    work.run(
+        "redraw", draw, settings, perturber.load, "caption" if perturber.needs_caption else None
+    )
+
+
+def judge(work: Perturbation, model: Model, max_tokens: int = _MAX_TOKENS) -> None:
+    """Have a model keep or reject each new picture. Never use a model that is to be tested."""
+
+    def decide(edit: Edit) -> dict[str, Any]:
+        picture = load_image(work.image_dir / work.value("redraw", edit))
+        reply = model.generate(prompt_for(JUDGE_PROMPT, edit), [picture], max_tokens=max_tokens)
+        verdict = read_verdict(reply)
+        return {"keep": bool(verdict), "readable": verdict is not None, "reply": reply}
+
+    work.run("judge", decide, _settings(model, JUDGE_PROMPT, max_tokens), model.load, "redraw")
+
+
+def _settings(model: Model, prompt: str, max_tokens: int) -> dict[str, Any]:
+    """Not the device or library versions: a job that moves must not pay for its captions again."""
+    described = settings_of(model.provenance, without="dtype")
+    return {"model": model.name, **described, "prompt": digest(prompt), "max_tokens": max_tokens}

@@ -1,0 +1,1 @@
+"""Contaminate a model on purpose, here or with another tool."""

@@ -1,0 +1,37 @@
+"""Files of questions."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from bplib.datasets.download import RemoteFile, fetch
+from bplib.files import write_json_lines
+from bplib.records import FIELDS, Question
+from bplib.tables import convert_rows, read_rows
+
+
+def read_questions(path: Path) -> list[Question]:
+    """Read a benchmark file. POPE's own files, which call the question `text`, work too."""
+    return convert_rows(path, read_rows(path, (*FIELDS, "text")), _question_in)
+
+
+def _question_in(row: dict[str, Any]) -> Question:
+    if "question" not in row and "text" in row:
+        row["question"] = row.pop("text")
+    return Question.from_row(row)
+
+
+def write_questions(path: Path, questions: Iterable[Question]) -> None:
+    write_json_lines(path, (question.to_row() for question in questions))
+
+
+def fetch_questions(remote: RemoteFile) -> list[Question]:
+    """The checksum is verified every time, so a file that has one need be parsed only once."""
+    path = fetch(remote)
+    return list(_parsed(path, remote.sha256)) if remote.sha256 else read_questions(path)
+
+
+@lru_cache(maxsize=32)
+def _parsed(path: Path, _sha256: str) -> list[Question]:
+    return read_questions(path)

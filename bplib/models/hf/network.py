@@ -1,0 +1,119 @@
+"""A checkpoint's weights and processor, and the single steps that they can take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+import transformers
+from PIL.Image import Image
+
+from bplib.errors import InputError, require_integer
+from bplib.models.base import Query
+from bplib.models.checkpoint import Checkpoint, explained, resolve
+from bplib.models.hf.families import FAMILIES, Family
+from bplib.models.hf.loading import Settings, load_network
+from bplib.models.hf.text import Formatter, Reply
+from bplib.models.hf.vision import EncodedImage, FeatureCache, encode_image
+
+
+@dataclass(eq=False)
+class Network:
+    """`network` is the transformers model, loaded on first use."""
+
+    name: str
+    source: str
+    adapter_source: str | None
+    settings: Settings
+    _features: FeatureCache | None = field(default=None, init=False)
+
+    @cached_property
+    def checkpoint(self) -> Checkpoint:
+        return resolve(self.source, "config.json")
+
+    @cached_property
+    def adapter(self) -> Checkpoint | None:
+        source = self.adapter_source
+        return resolve(source, "adapter_config.json") if source else None
+
+    @cached_property
+    def config(self) -> Any:
+        return self._from_pretrained(transformers.AutoConfig)
+
+    @cached_property
+    def formatter(self) -> Formatter:
+        family = FAMILIES.get(self.config.model_type, Family())
+        processor = self._from_pretrained(transformers.AutoProcessor)
+        if not hasattr(processor, "image_processor") or not hasattr(processor, "tokenizer"):
+            raise InputError(
+                f"{self.source} is not a vision-language model, or lacks its processor's files."
+            )
+        return Formatter(processor, family, self.settings)
+
+    @cached_property
+    def network(self) -> Any:
+        return load_network(self.checkpoint, self.config, self.adapter, self.settings)
+
+    def generate(
+        self,
+        prompt: str,
+        images: Sequence[Image] = (),
+        *,
+        max_tokens: int = 256,
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> str:
+        require_integer("max_tokens", max_tokens, 1)
+        inputs = self.on_device(self.formatter.inputs(prompt, images))
+        sampling = (
+            {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {}
+        )
+        gpus = [self.network.device] if self.settings.device_type == "cuda" else []
+        with torch.no_grad(), torch.random.fork_rng(gpus):
+            torch.manual_seed(seed)
+            ids = self.network.generate(
+                **inputs, max_new_tokens=max_tokens, pad_token_id=self.pad_token, **sampling
+            )[0]
+        start = 0 if self.config.is_encoder_decoder else inputs["input_ids"].shape[1]
+        return self.formatter.decode(ids[start:]).strip()
+
+    def encode(self, image: Image, prompt: str, inputs: Any = None) -> EncodedImage:
+        """The part of the prompt that all questions share. `inputs` are its own, if at hand."""
+
+        def compute() -> EncodedImage:
+            whole = inputs or self.formatter.inputs(prompt, [image])
+            ids, tail = whole["input_ids"][0].tolist(), self.formatter.tokens_after_image(prompt)
+            if not tail or ids[-len(tail) :] != tail:
+                raise InputError(
+                    f"{self.name} does not put the image before the question, so questions "
+                    "cannot share it. Use --engine plain."
+                )
+            cross = self.formatter.family.cross_attention
+            return encode_image(self.network, self.on_device(whole), len(ids) - len(tail), cross)
+
+        return self._features.encoded(image, compute) if self._features else compute()
+
+    def on_device(self, inputs: Any) -> Any:
+        return inputs.to(self.network.device, dtype=getattr(torch, self.settings.dtype))
+
+    def start_reply(self, query: Query) -> Reply:
+        return Reply(query, self.formatter, set(self.end_tokens), self.settings.max_new_tokens)
+
+    @property
+    def end_tokens(self) -> list[int]:
+        ends = self.network.generation_config.eos_token_id
+        ends = self.formatter.tokenizer.eos_token_id if ends is None else ends
+        return list(ends) if isinstance(ends, list | tuple) else [ends]
+
+    @property
+    def pad_token(self) -> int:
+        pad = self.formatter.tokenizer.pad_token_id
+        return self.end_tokens[0] if pad is None else pad
+
+    def _from_pretrained(self, auto_class: Any) -> Any:
+        checkpoint = self.checkpoint
+        with explained(checkpoint.source):
+            return auto_class.from_pretrained(
+                checkpoint.source, trust_remote_code=False, **checkpoint.arguments
+            )

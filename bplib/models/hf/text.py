@@ -1,0 +1,160 @@
+"""A checkpoint's processor: from an image and a prompt to tokens, and from tokens to a reply."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from PIL.Image import Image
+
+from bplib.datasets.images import shrunk
+from bplib.errors import InputError
+from bplib.models.base import Answer, Query, Step, choice_probabilities, is_settled, spellings
+from bplib.models.hf.families import Family
+from bplib.models.hf.loading import Settings
+
+_LONGEST_GUESS = 12
+
+
+class Formatter:
+    def __init__(self, processor: Any, family: Family, settings: Settings) -> None:
+        self.processor = processor
+        self.tokenizer = processor.tokenizer
+        self.family = family
+        self._options = {} if settings.tiling else dict(family.one_tile)
+        edges = (settings.max_image_size, None if settings.tiling else family.tile_edge)
+        self._max_edge = min(filter(None, edges), default=None)
+        self._choice_tokens: dict[str, list[int]] = {}
+
+    def check(self, prompt: str) -> None:
+        if reserved := next((token for token in self._reserved if token in prompt), None):
+            raise InputError(
+                f"The prompt {prompt!r} holds {reserved}, which this model would take for a "
+                "control token and not for text. Remove it from the question."
+            )
+
+    def render(self, prompt: str, n_images: int = 1) -> str:
+        """The model's whole input as text, with a placeholder for each image."""
+        self.check(prompt)
+        if self.family.text_format:
+            return self.family.text_format.format(images=self._image * n_images, prompt=prompt)
+        if not self.processor.chat_template:
+            return self._image * n_images + prompt
+        content = [*[{"type": "image"}] * n_images, {"type": "text", "text": prompt}]
+        return self.processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
+        )
+
+    def inputs(self, prompt: str, images: Sequence[Image]) -> Any:
+        """The network's arguments, for a batch of one."""
+        text = self.render(prompt, len(images))
+        options = dict(self._options) if images else {}
+        if self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token):
+            options["add_special_tokens"] = False  # The template has already added it.
+        pictures = [shrunk(image, self._max_edge) for image in images] or None
+        inputs = self.processor(text=[text], images=pictures, return_tensors="pt", **options)
+        inputs.pop("labels", None)
+        return inputs
+
+    def tokens_after_image(self, prompt: str) -> list[int]:
+        """The end of `inputs(prompt, [image])`, found without processing the image again.
+
+        The placeholder is a special token, so what follows it is tokenised in the same way
+        whatever the processor expands it to.
+        """
+        ids = self.encode(self.render(prompt) + self.family.prompt_end)
+        placeholder = self.tokenizer.convert_tokens_to_ids(self._image)
+        return ids[ids.index(placeholder) + 1 :] if placeholder in ids else []
+
+    def encode(self, text: str) -> list[int]:
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self.tokenizer.decode(ids, skip_special_tokens=True)
+
+    def piece(self, token: int) -> str:
+        """One token's text. SentencePiece drops the space of a token that is decoded alone."""
+        spaced = (self.tokenizer.convert_ids_to_tokens(token) or "").startswith("▁")
+        return " " + self.decode([token]).lstrip(" ") if spaced else self.decode([token])
+
+    def choice_tokens(self, choice: str) -> list[int]:
+        """The tokens that spell the choice by themselves, with or without a leading space."""
+        if choice not in self._choice_tokens:
+            words = spellings(choice)
+            encodings = [self.encode(space + word) for word in words for space in ("", " ")]
+            found = {ids[-1] for ids in encodings if self.decode(ids[-1:]).strip() in words}
+            self._choice_tokens[choice] = sorted(found)
+        return self._choice_tokens[choice]
+
+    @cached_property
+    def usual_verdicts(self) -> list[int]:
+        """The likeliest first tokens of a yes or a no in this chat format."""
+        space = "" if (self.render("?") + self.family.prompt_end)[-1].isspace() else " "
+        return [self.encode(space + word)[-1] for word in ("Yes", "No")]
+
+    @property
+    def _image(self) -> str:
+        return str(getattr(self.processor, "image_token", ""))
+
+    @cached_property
+    def _reserved(self) -> list[str]:
+        added = self.tokenizer.added_tokens_decoder.values()
+        return sorted({self._image, *(token.content for token in added if token.special)} - {""})
+
+
+class Reply:
+    """A greedy reply that grows by a token at a time."""
+
+    def __init__(self, query: Query, formatter: Formatter, end_tokens: set[int], limit: int):
+        self.query = query
+        self.tokens: list[int] = []
+        self.finished = False
+        self._formatter, self._end_tokens, self._limit = formatter, end_tokens, limit
+        self._steps: list[Step] = []
+
+    def extend(self, logits: torch.Tensor) -> None:
+        """Take the likeliest token of `logits`, shaped [vocabulary]."""
+        token = int(logits.argmax())
+        if not logits[token].isfinite():
+            raise FloatingPointError("the logits are not numbers; try --dtype bfloat16 or float32")
+        choices = {choice: self._formatter.choice_tokens(choice) for choice in self.query.choices}
+        scores = {}
+        if all(choices.values()):
+            scores = {c: float(logits[ids].float().logsumexp(0)) for c, ids in choices.items()}
+        self._steps.append(Step(self._formatter.piece(token), scores))
+        if token in self._end_tokens:
+            self.finished = True
+            return
+        self.tokens.append(token)
+        text = self._formatter.decode(self.tokens)
+        self.finished = len(self.tokens) >= self._limit or is_settled(text, self.query)
+
+    def guesses(self) -> list[list[int]]:
+        """Likely continuations, which the coming pass can check along the way.
+
+        A wrong guess costs a few tokens of work, and never changes the reply.
+        """
+        if self.query.options:
+            return []
+        if not self.tokens:
+            return [[token] for token in self._formatter.usual_verdicts]
+        return [self._rest_of_restatement()[:_LONGEST_GUESS]] if len(self.tokens) > 1 else []
+
+    def _rest_of_restatement(self) -> list[int]:
+        """Long replies tend to restate the question: "No, there is no dog in the image." """
+        words = self.query.question.partition("?")[0].split()
+        if len(words) < 3:
+            return []
+        verb, subject, *rest = words
+        if rest[0] in ("a", "an") and self._steps[0].token.strip().lower() == "no":
+            rest[0] = "no"
+        statement = self._formatter.encode(f", {subject} {verb.lower()} {' '.join(rest)}.")
+        # The token before the last too, in case the model slipped in a word of its own.
+        for token in reversed(self.tokens[-2:]):
+            if token in statement:
+                return statement[statement.index(token) + 1 :]
+        return []
+
+    def answer(self) -> Answer:
+        text = self._formatter.decode(self.tokens).strip()
+        return Answer(text, choice_probabilities(self._steps, self.query))

@@ -1,0 +1,148 @@
+"""Many prompts about one image as a tree of tokens, which the decoder reads as one sequence.
+
+A token attends to the image and to its own ancestors, at the position that it would have in its
+prompt alone. So each branch computes exactly what a separate pass would, while the image and the
+words that questions share ("Is there a") are computed once.
+"""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+from transformers import DynamicCache
+
+from bplib.models.hf.vision import CROSS_MASKS, EncodedImage
+
+# A path from the root: the columns, in its row of the batch, of its tokens after the image.
+Branch = tuple[int, ...]
+
+_SOFT_CAPS_LOGITS: dict[type, bool] = {}
+
+
+class Forest:
+    """A batch with one tree in each row. `grow` adds tokens, and `run` computes the new ones."""
+
+    def __init__(
+        self,
+        network: Any,
+        images: Sequence[EncodedImage],
+        bidirectional_prompt: bool = False,
+        use_cache: bool = True,
+    ) -> None:
+        self._network, self._images = network, images
+        self._bidirectional_prompt = bidirectional_prompt
+        self._cache = DynamicCache() if use_cache else None
+        self._columns_done = 0
+        self._prompt_ends = [0] * len(images)
+        # For each row, its tokens that are not yet computed: (parent, token) -> branch.
+        self._new: list[dict[tuple[Branch, int], Branch]] = [{} for _ in images]
+
+    def grow_prompt(self, row: int, tokens: Sequence[int]) -> Branch:
+        """Add a prompt's tokens after the image. A bidirectional one needs a row to itself."""
+        branch = self.grow(row, (), tokens)
+        self._prompt_ends[row] = branch[-1] + 1
+        return branch
+
+    def grow(self, row: int, branch: Branch, tokens: Sequence[int]) -> Branch:
+        new = self._new[row]
+        start = self._columns_done or len(self._images[row].ids)
+        for token in tokens:
+            branch = new.setdefault((branch, token), (*branch, start + len(new)))
+        return branch
+
+    def run(self, wanted: Sequence[tuple[int, Branch]]) -> torch.Tensor:
+        """The logits [wanted, vocabulary] that follow each (row, branch) just grown."""
+        decoder = self._network.get_decoder()
+        rows = range(len(self._images))
+        embeddings = pad_sequence([self._embeddings(row) for row in rows], batch_first=True)
+        width, device = embeddings.shape[1], embeddings.device
+        depths = [self._depths(row, width) for row in rows]
+        positions = torch.stack([self._positions(row, depths[row]) for row in rows], dim=1)
+        hidden_from = ~torch.stack([self._visible(row, width, device) for row in rows])[:, None]
+        mask = torch.zeros_like(hidden_from, dtype=embeddings.dtype)
+        # transformers renamed this argument during version 5.
+        cache = "cache" if "cache" in inspect.signature(decoder.forward).parameters else None
+        hidden = decoder(
+            inputs_embeds=embeddings,
+            attention_mask=mask.masked_fill_(hidden_from, torch.finfo(mask.dtype).min),
+            position_ids=positions.squeeze(0).to(device),
+            use_cache=self._cache is not None,
+            **{cache or "past_key_values": self._cache},
+            **self._cross_attention(depths, device),
+        ).last_hidden_state
+        columns = [branch[-1] - self._columns_done for _, branch in wanted]
+        self._columns_done += width
+        self._new = [{} for _ in rows]
+        return _logits(self._network, hidden[[row for row, _ in wanted], columns])
+
+    def _embeddings(self, row: int) -> torch.Tensor:
+        table = self._network.get_input_embeddings()
+        tokens = [token for _, token in self._new[row]]
+        text = table(torch.tensor(tokens, dtype=torch.long, device=table.weight.device))
+        if self._columns_done:
+            return text
+        return torch.cat([self._images[row].embeddings(self._network), text])
+
+    def _depths(self, row: int, width: int) -> torch.Tensor:
+        """Each new column's index in its own prompt; 0 for padding."""
+        length = len(self._images[row].ids)
+        depths = [] if self._columns_done else list(range(length))
+        depths += [length + len(branch) - 1 for branch in self._new[row].values()]
+        return torch.tensor(depths + [0] * (width - len(depths)))
+
+    def _positions(self, row: int, depths: torch.Tensor) -> torch.Tensor:
+        image = self._images[row]
+        known = depths.clamp(max=len(image.ids))
+        return image.positions[:, known] + (depths - known)
+
+    def _visible(self, row: int, width: int, device: torch.device) -> torch.Tensor:
+        """[new columns, all columns]: who attends to whom."""
+        done, length = self._columns_done, len(self._images[row].ids)
+        visible = torch.zeros(width, done + width, dtype=torch.bool, device=device)
+        # Padding sees the image too: a row that sees nothing would become NaN.
+        visible[:, :length] = True
+        if not done and self._bidirectional_prompt:
+            visible[:, : self._prompt_ends[row]] = True
+        elif not done:
+            visible.tril_()
+        if branches := self._new[row].values():
+            readers = [branch[-1] - done for branch in branches for _ in branch]
+            visible[readers, [column for branch in branches for column in branch]] = True
+        return visible
+
+    def _cross_attention(self, depths: list[torch.Tensor], device: torch.device) -> dict[str, Any]:
+        if not self._images[0].cross:
+            return {}
+        # Every token after the image looks at the same tiles as the image's own token does.
+        arguments = {
+            name: torch.cat(
+                [
+                    image.cross[name][:, :, depth.clamp(max=len(image.ids) - 1)]
+                    for image, depth in zip(self._images, depths, strict=True)
+                ]
+            )
+            for name in CROSS_MASKS
+        }
+        if not self._columns_done:
+            name = "cross_attention_states"
+            arguments[name] = torch.cat([image.cross[name] for image in self._images])
+        return {name: tensor.to(device) for name, tensor in arguments.items()}
+
+
+def _logits(network: Any, hidden: torch.Tensor) -> torch.Tensor:
+    logits = network.get_output_embeddings()(hidden)
+    cap = getattr(network.config.get_text_config(), "final_logit_softcapping", None)
+    return cap * torch.tanh(logits / cap) if cap and _soft_caps_logits(network) else logits
+
+
+@torch.no_grad()
+def _soft_caps_logits(network: Any) -> bool:
+    """PaliGemma ignores its configuration's cap in some transformers versions, so try it."""
+    if type(network) not in _SOFT_CAPS_LOGITS:
+        head, token = network.get_output_embeddings(), torch.ones(1, 1).long().to(network.device)
+        with head.register_forward_hook(lambda _module, _input, logits: logits * 0 + 1024):
+            largest = network(input_ids=token, use_cache=False).logits.max()
+        _SOFT_CAPS_LOGITS[type(network)] = bool(largest < 1024)
+    return _SOFT_CAPS_LOGITS[type(network)]

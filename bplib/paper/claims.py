@@ -1,0 +1,116 @@
+"""The four claims of Beyond-POPE, as hypotheses with computed verdicts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.agreement import spearman
+from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.ranking import CV_THRESHOLD, coefficient_of_variation
+from bplib.analysis.scorers import RANKING_METRICS
+from bplib.benchmarks.pope import SPLITS
+
+RHO_THRESHOLD = 0.7
+_COMPARISONS = {"≤": np.less_equal, "<": np.less, ">": np.greater}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`statistic` takes draws of shape (draws, models), one array for each benchmark.
+
+    `readings` names the benchmarks that the claim can be tested on; `as_stated` are its own.
+    """
+
+    statement: str
+    requirement: tuple[str, str, float]  # quantity, comparison and threshold
+    statistic: Callable[..., np.ndarray]
+    readings: Mapping[str, tuple[str, ...]]
+    as_stated: tuple[str, ...] = ("adversarial",)
+    min_models: int = 2
+
+
+CLAIMS = {
+    "saturated": Claim(
+        "POPE is saturated",
+        ("CV", "≤", CV_THRESHOLD),
+        coefficient_of_variation,
+        {split: (f"pope_{split}",) for split in SPLITS},
+    ),
+    "reordered": Claim(
+        "RePOPE reorders models",
+        ("ρ", "<", RHO_THRESHOLD),
+        spearman,
+        {split: (f"pope_{split}", f"repope_{split}") for split in SPLITS}
+        | {f"{split}, re-scored": (f"pope_{split}", f"rescored_{split}") for split in SPLITS},
+    ),
+    "recovers": Claim(
+        "DASH-B restores the spread",
+        ("CV gain", ">", 0),
+        lambda pope, dashb: coefficient_of_variation(dashb) - coefficient_of_variation(pope),
+        {split: (f"pope_{split}", "dashb") for split in SPLITS},
+    ),
+    "harder": Claim(
+        "Scores drop on {}s",
+        ("drop", ">", 0),
+        lambda existence, other: (existence - other).mean(axis=-1),
+        {part: ("xpope_existence", f"xpope_{part}") for part in ("attribute", "relation")},
+        as_stated=("attribute", "relation"),
+        min_models=1,
+    ),
+}
+
+
+def verdict(estimate: float, low: float, high: float, comparison: str, threshold: float) -> str:
+    """A claim holds or fails only if its whole interval is on one side of the threshold."""
+    if np.isnan([estimate, low, high]).any():
+        return "undecided"
+    meets = _COMPARISONS[comparison]([estimate, low, high], threshold)
+    if meets.all() or not meets.any():
+        return "holds" if meets[0] else "fails"
+    return "leans to hold" if meets[0] else "leans to fail"
+
+
+def claim_table(
+    answers: pd.DataFrame,
+    claims: Sequence[str] = tuple(CLAIMS),
+    groups: Mapping[str, Sequence[str]] | None = None,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Every reading of the claims that the table allows. The first group gives the headline."""
+    # Resampled claim by claim, so that an interval does not depend on which others were asked for.
+    draws = {}
+    for name in claims:
+        needed = {benchmark for pair in CLAIMS[name].readings.values() for benchmark in pair}
+        rows_needed = answers[answers["benchmark"].isin(needed)]
+        for metric in RANKING_METRICS:
+            draws[name, metric] = metric_draws(rows_needed, metric, n_boot=n_boot, seed=seed)
+    groups = groups or {"all": answers["model"].unique()}
+    rows = [
+        {"claim": name, "group": group, "reading": reading, "metric": metric}
+        | {"as_stated": reading in CLAIMS[name].as_stated}
+        | {"headline": position == 0 and reading in CLAIMS[name].as_stated}
+        | {"statement": CLAIMS[name].statement.format(reading)}
+        | result
+        for name in claims
+        for position, (group, models) in enumerate(groups.items())
+        for reading, benchmarks in CLAIMS[name].readings.items()
+        for metric in RANKING_METRICS
+        if (result := _judge(CLAIMS[name], paired_draws(draws[name, metric], benchmarks, models)))
+    ]
+    return pd.DataFrame(rows or {"as_stated": [], "headline": []}, dtype=None if rows else bool)
+
+
+def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
+    if scores[0].shape[1] < claim.min_models:
+        return {}
+    found = interval(claim.statistic(*(draws.to_numpy() for draws in scores)))
+    estimate, low, high = found.values()
+    return {
+        "threshold": " ".join(map(str, claim.requirement)),
+        "n_models": scores[0].shape[1],
+        **found,
+        "verdict": verdict(estimate, low, high, *claim.requirement[1:]),
+    }

@@ -1,0 +1,1 @@
+"""The paper's experiment: models that were contaminated on purpose."""

@@ -1,0 +1,1 @@
+"""What people read: formatted numbers, tables, figures, a notebook's page and the card."""

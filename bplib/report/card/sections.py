@@ -1,0 +1,250 @@
+"""The parts of a report card. Each shows what the files allow, or how to get what they lack."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bplib.analysis.ranking import differences_from, leaderboard, score_changes
+from bplib.analysis.scores import most_hallucinated, score_table
+from bplib.benchmarks.catalogue import benchmark_title
+from bplib.benchmarks.pope import POPE, RESCORED
+from bplib.benchmarks.xpope import XPOPE
+from bplib.contamination.detect.verdict import describe, detect
+from bplib.errors import InputError
+from bplib.paths import paths_in, results_dir
+from bplib.predictions.load import load_runs
+from bplib.report.card.card import Card
+from bplib.report.card.subject import Subject
+from bplib.report.formats import format_cell, format_value
+from bplib.report.page import check_settings, show_probabilities
+from bplib.report.plots.intervals import plot_hallucinated, plot_scores
+from bplib.report.plots.scatter import plot_sight_and_bias, plot_tpr_tnr
+from bplib.scoring.compare import gain_over_baseline
+from bplib.scoring.h_total import h_total_table
+from bplib.scoring.studies import Study
+
+_INFER = "bplib infer --model MODEL --benchmark "
+
+
+def open_card(
+    subject: Subject, study: Study, output_dir: str | Path, metric: str, n_boot: int, seed: int
+) -> Card:
+    check_settings(metric, n_boot, seed)
+    folder = output_dir or ("" if subject.is_example else results_dir() / "local")
+    titles = study.titles | {subject.model: study.titles.get(subject.model, subject.model)}
+    card = Card(subject.model, study.name, folder, titles)
+    card.keep("model", subject.model)
+    card.keep("seed", seed)
+    card.quote(metric=metric, n_boot=n_boot)
+    return card
+
+
+def _on(table: pd.DataFrame, benchmarks: Sequence[str]) -> pd.DataFrame:
+    return table[table["benchmark"].isin(benchmarks)]
+
+
+def show_scores(card: Card, subject: Subject, n_boot: int, seed: int) -> None:
+    card.heading("Scores")
+    scores = card.keep("scores", score_table(subject.own, n_boot=n_boot, seed=seed))
+    sizes = {
+        run.benchmark: f" of {run.n_expected:,} (partial)" for run in subject.runs if run.partial
+    }
+    rows = [f"{n:,}{sizes.get(name, '')}" for name, n in scores[["benchmark", "n"]].to_numpy()]
+    choice = [run.benchmark for run in subject.runs if not run.is_yes_no]
+    scores.loc[scores["benchmark"].isin(choice), "precision":] = float("nan")
+    card.table(
+        scores.assign(rows=rows), "benchmark", "rows", "n_unknown", "accuracy", "f1", "yes_rate"
+    )
+    if scores["benchmark"].isin(RESCORED).any():
+        card.say("“Re-scored” is the POPE run's own answers under RePOPE's corrected labels.")
+    if editions := sorted({run.edition for run in subject.runs if run.edition}):
+        card.say(f"Edition: {'; '.join(editions)}.")
+
+
+def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boot: Any) -> None:
+    card.heading("Among other models")
+    card.say(*study.notes, f"The comparison is with {study.description}.", *subject.notes)
+    if subject.lineup.empty:
+        return
+    board = card.keep("leaderboard", leaderboard(subject.lineup, metric, **boot))
+    tests = card.keep(
+        "differences", differences_from(subject.lineup, subject.model, metric, **boot)
+    )
+    if len(pope := _on(board, POPE)):
+        card.draw("standing", plot_scores, pope, panels="benchmark", value=metric)
+
+    rows = []
+    for row in board[board["model"] == subject.model].to_dict("records"):
+        others = _on(tests, [row["benchmark"]])
+        sides = {
+            "better_than": others["significant"] & (others["difference"] < 0),
+            "level_with": ~others["significant"],
+            "worse_than": others["significant"] & (others["difference"] > 0),
+        }
+        row |= {"place": f"{format_cell(row, 'rank')} of {len(others) + 1}"}
+        rows.append(
+            row
+            | {
+                side: ", ".join(card.titles[model] for model in others.loc[chosen, "model"]) or "–"
+                for side, chosen in sides.items()
+            }
+        )
+    card.say(
+        f"Ranks are on {format_value('metric', metric)}. Better and worse mean a paired difference",
+        "that is significant at 5% after Holm's correction within the benchmark.",
+    )
+    card.table(
+        pd.DataFrame(rows),
+        *("benchmark", "place", "better_than", "level_with", "worse_than"),
+        place="Rank",
+        level_with="Not told apart from",
+    )
+    for caveat in subject.caveats:
+        card.say(caveat)
+
+
+def show_relabelling(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
+    steps = list(zip(POPE, RESCORED, strict=True))
+    changes = card.keep("relabelling", score_changes(subject.own, steps, metric, **boot))
+    have = set(subject.own["benchmark"])
+    if lacking := [name for name in POPE if name not in have]:
+        card.missing(", ".join(map(benchmark_title, lacking)), _INFER + " ".join(lacking))
+    if changes.empty:
+        if len(lacking) < len(POPE):
+            card.missing("RePOPE, which needs POPE's official questions", "bplib fetch pope repope")
+        return
+    card.heading("POPE against RePOPE")
+    card.say(
+        "RePOPE corrects POPE's wrong labels and removes its ambiguous questions. The change in",
+        f"{format_value('metric', metric)} is what those labels cost, or gave, this model.",
+    )
+    scores = card.report["scores"].set_index("benchmark")[metric]
+    shown = changes.assign(
+        pope=changes["baseline"].map(scores), repope=changes["benchmark"].map(scores)
+    )
+    headings = {"baseline": "Split", "pope": "POPE labels", "repope": "RePOPE labels"}
+    card.table(shown, *headings, "difference", "p_holm", **headings, difference="Change")
+
+
+def show_bias(card: Card, subject: Subject, **boot: Any) -> None:
+    paired = subject.lineup if len(subject.lineup) else subject.own[subject.own["options"].isna()]
+    if paired.empty:
+        return
+    shown = _on(paired, POPE if paired["benchmark"].isin(POPE).any() else paired["benchmark"][:1])
+    scores = score_table(shown, **boot)
+    card.heading("Bias and sight")
+    card.say(
+        "Yes-bias is the model's share of yes minus the labels'. Sensitivity (d′) is how well it",
+        "tells present from absent, whatever its liking for yes.",
+    )
+    card.draw(
+        "bias_and_sight", plot_sight_and_bias, scores, 2.8, panels="benchmark", bias="yes_bias"
+    )
+    mine = scores[scores["model"] == subject.model]
+    card.table(mine, "benchmark", "yes_bias", "d_prime", "tpr", "tnr")
+
+
+def show_objects(card: Card, subject: Subject, **boot: Any) -> None:
+    for name, title, benchmarks in (
+        ("pope", "RePOPE", RESCORED),
+        ("pope", "POPE", () if subject.own["benchmark"].isin(RESCORED).any() else POPE),
+        ("dashb", "DASH-B", ["dashb"]),
+    ):
+        objects = most_hallucinated(_on(subject.own, benchmarks), top=10, **boot)
+        if len(objects):
+            card.heading(f"Most hallucinated objects on {title}")
+            card.say("In parentheses: the number of images for which the right answer is no.")
+            card.keep(f"objects_{name}", objects)
+            card.plot(f"objects_{name}", plot_hallucinated, objects, 1 + 0.18 * len(objects))
+
+
+def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
+    def best_available(benchmarks: Sequence[str]) -> pd.DataFrame:
+        paired = _on(subject.lineup, benchmarks)
+        return paired if len(paired) else _on(subject.own, benchmarks)
+
+    if len(dashb := best_available(["dashb"])):
+        card.heading("DASH-B")
+        card.say("Its negative images were chosen to make models hallucinate, so watch the TNR.")
+        scores = score_table(dashb, **boot)
+        card.draw("dashb_rates", plot_tpr_tnr, scores, 2.8)
+        card.table(scores[scores["model"] == subject.model], metric, "tpr", "tnr", "n_unknown")
+    else:
+        card.missing("DASH-B", _INFER + "dashb")
+
+    if len(xpope := best_available(XPOPE)):
+        card.heading("Existence, attributes and relations")
+        card.say(f"H_total is the harmonic mean of the {format_value('metric', metric)} on each.")
+        totals = card.keep("h_total", h_total_table(xpope, metric, None, **boot))
+        card.table(totals, "model", "h_total", "rank", "existence", "attribute", "relation")
+    if lacking := [name for name in XPOPE if name not in set(subject.own["benchmark"])]:
+        card.missing("H_total on all three dimensions", _INFER + " ".join(lacking))
+
+
+def show_calibration(card: Card, subject: Subject, **boot: Any) -> None:
+    known = subject.own[subject.own["p_yes"].notna()]
+    if known.empty:
+        return card.missing("Calibration, which needs P(yes)", _INFER + " ".join(POPE))
+    card.heading("Calibration")
+    card.say("A calibrated model is right as often as its P(yes) says, and follows the diagonal.")
+    show_probabilities(card, _on(known, known["benchmark"].unique()[:3]), **boot)
+
+
+def show_gain(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
+    if subject.baseline is None:
+        return
+    card.heading("Against the baseline")
+    gains = card.keep("gain", gain_over_baseline(subject.own, subject.baseline, metric, **boot))
+    if gains.empty:
+        return card.say("The two runs have no yes/no question in common.")
+    card.say(
+        f"The baseline is {subject.baseline['model'].iloc[0]}. Both runs are scored on the",
+        "questions they share. A gain is more than a shift in yes rate only if d′ rises too.",
+    )
+    for row in gains.to_dict("records"):
+        card.say(f"{benchmark_title(row['benchmark'])}:", _verdict_on_gain(row))
+    card.table(
+        gains,
+        *("benchmark", "n", "gain", "p_holm", "repope_gain"),
+        gain=f"{format_value('metric', metric)} gain",
+        repope_gain="Gain on RePOPE",
+    )
+    card.table(gains, "benchmark", "yes_rate_change", "d_prime_change", d_prime_change="d′ change")
+
+
+def _verdict_on_gain(row: dict) -> str:
+    if not row["significant"]:
+        return "no significant difference from the baseline."
+    if row["gain"] < 0:
+        return "significantly worse than the baseline."
+    repope = {True: "it survives RePOPE", False: "it does not survive RePOPE"}
+    sight = "is more than" if row["beyond_yes_rate"] else "may be no more than"
+    survives = repope.get(row["survives_repope"], "RePOPE does not apply")
+    return f"the gain is significant; {survives}; it {sight} a shift in yes rate."
+
+
+def show_warnings(card: Card, subject: Subject) -> None:
+    card.heading("Run checks")
+    for warning in card.keep("warnings", subject.warnings) or ["The run checks found nothing."]:
+        card.say(warning)
+
+
+def show_contamination(card: Card, files: str, n_boot: int, seed: int) -> None:
+    """`files` are the model's ORIGINAL,PERTURBED runs, then those of each clean reference."""
+    if not files:
+        return card.missing(
+            "Contamination",
+            "bplib detect ORIGINAL PERTURBED --reference ORIGINAL PERTURBED, "
+            "then pass those files as -p contamination A,B,C,D",
+        )
+    runs = [run for path in paths_in(files) for run in load_runs(path)]
+    if len(runs) % 2:
+        raise InputError(f"`contamination` takes runs in pairs, original then perturbed: {files}")
+    own, *references = zip(runs[::2], runs[1::2], strict=True)
+    detection = detect(*own, references, n_boot=n_boot, seed=seed)
+    card.keep("contamination", detection.to_row())
+    card.heading("Contamination")
+    for sentence in [*describe(detection), *detection.warnings]:
+        card.say(sentence)

@@ -1,0 +1,135 @@
+"""The model that a card is about, lined up with the study's models on the same questions."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from bplib.analysis.checks import Finding
+from bplib.analysis.comparable import on_shared_questions
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title, relabellings, stands_for
+from bplib.benchmarks.pope import POPE, RESCORED
+from bplib.errors import InputError
+from bplib.paths import paths_in
+from bplib.runs import Run
+from bplib.scoring.evaluator import Evaluator, runs_of
+from bplib.scoring.rescore import with_rescored
+from bplib.scoring.studies import Study, model_names
+
+# Below this share of common questions a run is on another benchmark, whatever its name.
+_MIN_SHARED = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """`own` is the model's answer table. `lineup` adds the study's models, where they pair."""
+
+    model: str
+    is_example: bool
+    runs: list[Run]
+    own: pd.DataFrame
+    lineup: pd.DataFrame
+    baseline: pd.DataFrame | None
+    notes: list[str]
+    caveats: list[str]
+    warnings: list[str]
+
+
+def load_subject(
+    study: Study, predictions: str = "", baseline: str = "", model: str = ""
+) -> Subject:
+    """Without `predictions`, the subject is one of the study's own models, as an example."""
+    peers, findings, notes = study.compared, study.findings(), []
+    if predictions:
+        runs, warnings = _one_model(predictions, model, study)
+        name = runs[0].model
+        if name in {*study.titles, *study.titles.values()}:
+            name = f"{name}_yours"
+    else:
+        members = {name: study.titles[name] for name in study.groups["All"]}
+        name = [*model_names("model", [model], members), *members][0]
+        runs = [run for run in study.compared if run.model == name]
+        warnings = [f.message for f in findings if any(run.model == name for run in f.runs)]
+        peers = [run for run in peers if run.model != name]
+        notes.append("No predictions were given, so this example is one of the study's own models.")
+    own = _answers(runs, name, study)
+    lineup = _lineup(own, with_rescored(peers, study.questions), notes)
+    caveats = [
+        f"Take {run.model} on {run.benchmark} with care: it contradicts that model's other runs."
+        for run in _odd_runs_out(findings)
+        if run.model != name and (lineup["benchmark"] == run.benchmark).any()
+    ]
+    before = None
+    if baseline:
+        baseline_runs, more = _one_model(baseline, "", study)
+        files = ", ".join(dict.fromkeys(Path(run.file).name for run in baseline_runs))
+        before = _answers(baseline_runs, f"{baseline_runs[0].model}, from {files}", study)
+        warnings += [f"Baseline: {warning}" for warning in more]
+    return Subject(name, not predictions, runs, own, lineup, before, notes, caveats, warnings)
+
+
+def _odd_runs_out(findings: list[Finding]) -> list[Run]:
+    """Where one run disagrees with several others of its model, that one is in doubt."""
+    clashes = Counter(run for f in findings if f.check == "inconsistent answers" for run in f.runs)
+    return [run for run, count in clashes.items() if count > 1]
+
+
+def _one_model(files: str, model: str, study: Study) -> tuple[list[Run], list[str]]:
+    evaluator = Evaluator(paths_in(files))
+    runs = [_in_study(run, study) for run in runs_of(evaluator)]
+    names = list(dict.fromkeys(run.model for run in runs))
+    if model in names:
+        runs = [run for run in runs if run.model == model]
+    elif model:
+        runs = [replace(run, model=str(model)) for run in runs]
+    elif len(names) > 1:
+        raise InputError(
+            f"{files} holds the models {', '.join(names)}. Set `model` to one of them, or to a new "
+            "name if they are all the same model."
+        )
+    if len({run.benchmark for run in runs}) < len(runs):
+        raise InputError(
+            f"{files} holds several runs on one benchmark (models: {', '.join(names)}). "
+            "Give one run for each."
+        )
+    others = [f"{name} " for name in names if model in names and name != model]
+    return runs, [text for text in evaluator.warnings if not text.startswith(tuple(others))]
+
+
+def _answers(runs: list[Run], name: str, study: Study) -> pd.DataFrame:
+    """With POPE re-scored, which then takes the place of a separate RePOPE run."""
+    answers = with_rescored(runs, study.questions)
+    present = set(answers["benchmark"])
+    replaced = [b.name for b in relabellings() if b.rescored_name in present]
+    answers = answers[~answers["benchmark"].isin(replaced)].assign(model=name)
+    place = {name: n for n, name in enumerate(dict.fromkeys([*POPE, *RESCORED, *CATALOGUE]))}
+    return answers.sort_values(
+        "benchmark", key=lambda b: b.map(place), kind="stable", ignore_index=True
+    )
+
+
+def _in_study(run: Run, study: Study) -> Run:
+    """A run that only claims a benchmark is on it, if it asks the study's questions."""
+    questions = study.questions.get(name := stands_for(run.benchmark))
+    asks_them = (
+        questions is not None and run.table["item"].isin(questions["item"]).mean() >= _MIN_SHARED
+    )
+    return replace(run, benchmark=name) if asks_them else run
+
+
+def _lineup(own: pd.DataFrame, peers: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    parts = [own.iloc[:0]]
+    for benchmark, mine in own.groupby("benchmark", sort=False):
+        theirs, title = peers[peers["benchmark"] == benchmark], benchmark_title(benchmark)
+        shared, common = on_shared_questions(mine, theirs)
+        if len(shared) < _MIN_SHARED * len(mine):
+            notes.append(f"{title}: the study's models did not answer these questions, so no rank.")
+            continue
+        if len(common) < len(theirs):
+            notes.append(
+                f"{title}: this run has {shared['item'].nunique():,} of the study's "
+                f"{theirs['item'].nunique():,} questions, so every model is scored on those alone."
+            )
+        parts += [shared, common]
+    return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,90 @@
+"""Numbers and tables as text, the same way in the terminal, the notebooks and the paper."""
+
+import re
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bplib.benchmarks.catalogue import benchmark_title
+from bplib.errors import printable
+
+# Any other column is headed by its name.
+_HEADINGS = {
+    **{name: name.upper() for name in ("f1", "tpr", "tnr", "cv", "auroc", "ece")},
+    **{"yes_bias": "Yes-bias", "d_prime": "d′", "h_total": "H_total", "p": "p"},
+    **{"p_holm": "p (Holm)", "n": "Rows", "n_unknown": "Unknown", "n_models": "Models"},
+}
+_SIGNED = ("difference", "yes_bias", "criterion", "gain", "change")
+_SMALLEST_P = 0.001
+_MARKDOWN_SYNTAX = re.compile(r"""[\\`*_{}\[\]<>#|$@~^&]|(?<=-)-|(?<=:)[:/]|^[-+=:]""")
+
+
+def heading_of(column: str) -> str:
+    return _HEADINGS.get(column) or column[:1].upper() + column[1:].replace("_", " ")
+
+
+def escape_markdown(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(lambda match: "\\" + match[0], printable(text))
+
+
+def format_value(column: str, value: Any) -> str:
+    if value is None or (isinstance(value, Real) and np.isnan(float(value))):
+        return "n/a"
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Real):
+        return _format_number(column, value)
+    if column in ("benchmark", "baseline"):
+        return benchmark_title(value)
+    return heading_of(value) if column == "metric" else str(value)
+
+
+def _format_number(column: str, value: Real) -> str:
+    number = float(value)
+    if isinstance(value, Integral) or "rank" in column or column.startswith("n_"):
+        return f"{number:,.0f}"
+    if column in ("p", "p_holm", "p_value") or column.endswith("_p"):
+        return f"<{_SMALLEST_P}" if number < _SMALLEST_P else f"{number:.3f}"
+    digits = 2 if column.startswith(("d_prime", "criterion")) else 3
+    sign = "+" if column.endswith(_SIGNED) else "-"
+    return f"{number:{sign}z.{digits}f}".replace("-", "−")
+
+
+def format_cell(row: Mapping[str, Any], column: str) -> str:
+    """The value, followed by its interval where the row has COLUMN_low and COLUMN_high."""
+    text = format_value(column, row[column])
+    low, high = (format_value(column, row.get(f"{column}_{end}")) for end in ("low", "high"))
+    return text if "n/a" in (text, low, high) else f"{text} [{low}, {high}]"
+
+
+def format_table(table: pd.DataFrame, *columns: str, **headings: str) -> pd.DataFrame:
+    """These columns (default all) as text; `column="Heading"` renames one."""
+    columns = columns or tuple(table.columns)
+    rows = [[format_cell(row, column) for column in columns] for row in table.to_dict("records")]
+    shown = [headings.get(column) or heading_of(column) for column in columns]
+    return pd.DataFrame(rows, columns=shown, dtype=object)
+
+
+def spread(table: pd.DataFrame, index: list[str], across: str, value: str) -> pd.DataFrame:
+    """A column of text for each value of `across`; unknown answers are counted in that order."""
+    if table.empty:
+        return table
+    columns = [format_value(across, name) for name in table[across].unique()]
+    rows = []
+    for labels, group in table.groupby(index, sort=False):
+        cells = {format_value(across, row[across]): row for row in group.to_dict("records")}
+        row = dict(zip(index, labels, strict=True))
+        row |= {c: format_cell(cells[c], value) if c in cells else "n/a" for c in columns}
+        if "n_unknown" in table:
+            counts = (str(cells[c]["n_unknown"]) if c in cells else "–" for c in columns)
+            row["n_unknown"] = "/".join(counts)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def markdown_table(text: pd.DataFrame) -> str:
+    escaped = text.map(escape_markdown).rename(columns=escape_markdown)
+    return escaped.to_markdown(index=False, disable_numparse=True)

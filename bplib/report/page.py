@@ -1,0 +1,203 @@
+"""A notebook's outputs: what it shows, its JSON report, its figures and the paper's numbers."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from IPython import get_ipython
+from IPython.display import Image, Markdown, display
+from matplotlib.figure import Figure
+
+from bplib.analysis.calibration import probability_scores, reliability
+from bplib.analysis.scorers import RANKING_METRICS
+from bplib.errors import InputError, require_integer, require_one_of
+from bplib.files import plain, read_json, write_bytes, write_json, write_text
+from bplib.paths import anchored, project_root, results_dir, slug
+from bplib.report import formats
+from bplib.report.plots.scatter import plot_reliability
+from bplib.report.plots.style import WIDTH_INCHES, draw_figure, png_of, study_looks
+from bplib.scoring.studies import STUDIES
+
+REPORT_VERSION = 1
+# Names the notebook, or * for any, that is being executed for the paper.
+PAPER_VARIABLE = "BPLIB_PAPER"
+# Beyond these, processors round differently.
+_DIGITS = 10
+_PREVIEWED = ["model", "benchmark", "image", "question", "label", "raw_answer", "answer"]
+NOTHING = "Nothing to show here: the selected runs do not include what this part needs."
+# Quarto reads 96 pixels as an inch, and a wider figure would run into the PDF's margin.
+_SCREEN_DPI = 94
+
+
+class Page:
+    """`titles` maps model names to how they are shown; its order fixes their colours.
+
+    Without an `output_dir` it writes under results/local, unless the paper is being built.
+    """
+
+    def __init__(
+        self,
+        notebook: str,
+        study: str,
+        output_dir: str | Path = "",
+        titles: Mapping[str, str] | None = None,
+    ) -> None:
+        self.notebook, self.study = notebook, study
+        self.is_paper = os.environ.get(PAPER_VARIABLE) in ("*", notebook)
+        usual = results_dir() / ("" if self.is_paper else "local") / study
+        self.folder = anchored(str(output_dir)) if output_dir else usual
+        self.titles = dict(titles or {})
+        self.report: dict[str, Any] = {}
+        self.numbers: dict[str, Any] = {}
+        self.axes: dict[str, Any] = {}
+        self._unshown: dict[str, Figure] = {}
+        self._pngs: dict[str, bytes | None] = {}
+        self._refuse_another_study()
+
+    def say(self, *sentences: str) -> None:
+        """Show plain text. Nothing in it is read as markup."""
+        self._show_text(" ".join(sentences))
+
+    def table(self, table: pd.DataFrame, *columns: str, **headings: str) -> None:
+        """Show these columns (default all) with their intervals; `column="Heading"` renames."""
+        if table.empty:
+            return self.say(NOTHING)
+        self._show_table(formats.format_table(self._titled(table), *columns, **headings))
+
+    def draw(
+        self,
+        name: str,
+        plot: Callable[..., Any],
+        table: pd.DataFrame,
+        height: float | None = None,
+        **options: Any,
+    ) -> Any:
+        """A figure's `ax`, to adjust until the cell ends and shows it; None if the table is empty.
+
+        `options` go to `draw_figure`, and on to the plot function.
+        """
+        self._pngs[name] = self.axes[name] = None
+        if table.empty:
+            return self.say(NOTHING)
+        if "looks" in signature(plot).parameters and self.titles:
+            options.setdefault("looks", study_looks(self.study, self.titles.values()))
+        height = height or 1.0 + 0.24 * max(4, table["model"].nunique() if "model" in table else 8)
+        drawn = draw_figure(plot, self._titled(table), f"Study: {self.study}", height, **options)
+        self._unshown[name], self.axes[name] = drawn
+        if shell := get_ipython():
+            shell.events.register("post_execute", self._show_figures)
+        return self.axes[name]
+
+    def plot(self, *arguments: Any, **options: Any) -> None:
+        """As `draw`, but shown at once."""
+        self.draw(*arguments, **options)
+        self._show_figures()
+
+    def preview(self, answers: pd.DataFrame) -> None:
+        """The first rows of an answer table. The paper republishes none that were downloaded."""
+        self._remark(f"answers has {len(answers):,} rows, one for each question put to each model.")
+        shown = answers[_PREVIEWED]
+        if self.is_paper and "pinned" in STUDIES.get(self.study, {}):
+            self._remark("They are other people's, so this copy only counts each column's values.")
+            shown = shown.nunique().to_frame().T
+        display(Markdown(formats.markdown_table(shown.head(3).astype(str))))
+
+    def keep(
+        self, name: str, value: Any, keys: Sequence[str] = (), quote: Sequence[str] = ()
+    ) -> Any:
+        """Put a value in the report and return it.
+
+        The columns in `quote` also go to the paper, as text, nested under the `keys` columns:
+        `{{< meta published_pope.NAME.KEY.COLUMN >}}`, and `COLUMN_ci` with the interval.
+        """
+        self.report[name] = value
+        if quote:
+            self.numbers[name] = {}
+            rows = [table.to_dict("records") for table in (value, self._titled(value))]
+            for row, titled in zip(*rows, strict=True):
+                leaf = self.numbers[name]
+                for key in keys:
+                    leaf = leaf.setdefault(slug(str(row[key])).rstrip("_").lower(), {})
+                for column in quote:
+                    leaf[column] = formats.escape_markdown(
+                        formats.format_value(column, titled[column])
+                    )
+                    if f"{column}_low" in row:
+                        leaf[f"{column}_ci"] = formats.escape_markdown(
+                            formats.format_cell(titled, column)
+                        )
+        return value
+
+    def quote(self, **values: Any) -> None:
+        """Give single values to the report and the paper: `{{< meta published_pope.NAME >}}`."""
+        self.report |= values
+        self.numbers |= {
+            k: formats.escape_markdown(formats.format_value(k, v)) for k, v in values.items()
+        }
+
+    def save(self) -> None:
+        """Write figures/, reports/NOTEBOOK.json, and numbers/NOTEBOOK.yml under STUDY_TOPIC."""
+        self._show_figures()
+        for name, png in self._pngs.items():
+            path = self.folder / "figures" / f"{self.notebook}_{name}.png"
+            if png:
+                write_bytes(path, png)
+            else:
+                path.unlink(missing_ok=True)
+        header = {"format_version": REPORT_VERSION, "notebook": self.notebook, "study": self.study}
+        report = plain(header | self.report, _DIGITS)
+        write_json(self.folder / "reports" / f"{self.notebook}.json", report)
+        numbers = {f"{self.study}_{self.notebook.lstrip('0123456789_')}": self.numbers}
+        text = yaml.safe_dump(numbers, allow_unicode=True, sort_keys=False, width=200)
+        write_text(self.folder / "numbers" / f"{self.notebook}.yml", text)
+        if not self.is_paper:
+            within = self.folder.is_relative_to(root := project_root())
+            self._remark(f"Saved in {self.folder.relative_to(root) if within else self.folder}.")
+
+    def _show_text(self, text: str) -> None:
+        self._remark(text)
+
+    def _remark(self, text: str) -> None:
+        """For the notebook's reader only, where a page is also written out."""
+        display(Markdown(formats.escape_markdown(text)))
+
+    def _show_table(self, text: pd.DataFrame) -> None:
+        display(Markdown(formats.markdown_table(text)))
+
+    def _show_figures(self) -> None:
+        for name, figure in list(self._unshown.items()):
+            self._pngs[name] = png = png_of(figure)
+            display(Image(png, width=round(WIDTH_INCHES * _SCREEN_DPI)))
+            del self._unshown[name]  # Last: IPython swallows an error here, which `save` must meet.
+
+    def _titled(self, table: pd.DataFrame) -> pd.DataFrame:
+        named = [column for column in ("model", "other") if column in table]
+        return table.assign(**{c: [self.titles.get(m, m) for m in table[c]] for c in named})
+
+    def _refuse_another_study(self) -> None:
+        for path in sorted((self.folder / "reports").glob("0[0-9]_*.json")):
+            other = read_json(path).get("study", self.study)
+            if other != self.study and path.stem != self.notebook:
+                raise InputError(
+                    f"{self.folder} holds results of the study {other!r}, and this is "
+                    f"{self.study!r}. Choose another output_dir."
+                )
+
+
+def check_settings(metric: str, n_boot: int, seed: int) -> None:
+    require_one_of("metric", metric, RANKING_METRICS)
+    require_integer("n_boot", n_boot, 1)
+    require_integer("seed", seed, 0)
+
+
+def show_probabilities(page: Page, answers: pd.DataFrame, n_boot: int, seed: int) -> None:
+    scores = page.keep("probabilities", probability_scores(answers, n_boot, seed))
+    if scores.empty:
+        return page.say("No compared run kept P(yes), so there is no AUROC or calibration to show.")
+    page.table(scores, "benchmark", "model", "auroc", "brier", "ece")
+    bins = page.keep("reliability", reliability(answers))
+    page.plot("reliability", plot_reliability, bins, 2.6, panels="benchmark")

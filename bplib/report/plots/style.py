@@ -1,0 +1,156 @@
+"""One look for all figures: a colour and marker for each model, panels, a legend and a footer."""
+
+import io
+import math
+from collections.abc import Callable, Iterable, Mapping
+from itertools import cycle, islice
+from typing import Any
+
+import matplotlib
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bplib.report.formats import format_value
+from bplib.scoring.studies import STUDIES
+
+Look = tuple[str, str]
+Looks = Mapping[str, Look]
+
+INK = "#333333"
+GREY = "#8c8c8c"
+# Okabe and Ito's colour-blind-safe colours, then Paul Tol's. Markers differ as well.
+_COLORS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
+    *("#882255", "#999933", "#332288", "#44AA99"),
+)
+_MARKERS = ("o", "s", "D", "^", "v", "P", "X", "p", "<", ">")
+_LONGEST_LABEL = 28
+
+RC: dict[Any, Any] = {
+    **sns.axes_style("whitegrid", {"grid.color": "#e8e8e8", "axes.edgecolor": "#bbbbbb"}),
+    "font.family": "DejaVu Sans",  # ships with matplotlib, so figures are alike everywhere
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,
+}
+WIDTH_INCHES = 6.6
+_DPI = 180
+_LEGEND_ROW_INCHES = 0.19
+
+
+def looks_for(names: Iterable[str], skip: int = 0) -> dict[str, Look]:
+    looks = islice(zip(cycle(_COLORS), cycle(_MARKERS)), skip, None)
+    return dict(zip(dict.fromkeys(names), looks, strict=False))
+
+
+def study_looks(study: str, names: Iterable[str]) -> dict[str, Look]:
+    """Studies start at different colours, so that each model keeps its own throughout the paper."""
+    return looks_for(names, skip=STUDIES.get(study, {}).get("first_colour", 0))
+
+
+def group_looks(names: Iterable[str]) -> dict[str, Look]:
+    """Greys, since the colours belong to the models."""
+    return dict(zip(names, zip(cycle((INK, GREY, "#b8b8b8")), cycle(_MARKERS)), strict=False))
+
+
+def ordered_looks(names: pd.Series, looks: Looks | None) -> dict[str, Look]:
+    """The looks of the names that occur, in the order of `looks`. Strangers come last, in grey."""
+    present = list(names.unique())
+    if looks is None:
+        return looks_for(present)
+    known = {name: look for name, look in looks.items() if name in present}
+    return known | {name: (GREY, "h") for name in present if name not in known}
+
+
+def axes(ax: Axes | None, **subplot: Any) -> Axes:
+    return ax or plt.subplots(layout="constrained", subplot_kw=subplot)[1]
+
+
+def label(name: object) -> str:
+    """Cut in the middle, since long model names tend to differ at their ends."""
+    text = " ".join(str(name).split())
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:half]}…{text[1 - half :]}"
+
+
+def name_rows(ax: Axes, names: Iterable[object]) -> None:
+    labels = [label(name) for name in names]
+    ax.set_yticks(range(len(labels)), labels, parse_math=False)
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+    ax.grid(False, axis="y")
+
+
+def whiskers(row: Mapping[str, Any], column: str) -> np.ndarray:
+    """An interval as matplotlib wants it: distances from the estimate, of shape (2, 1)."""
+    estimate = row[column]
+    low, high = (row.get(f"{column}_{end}", np.nan) for end in ("low", "high"))
+    return np.nan_to_num([[estimate - low], [high - estimate]]).clip(0)
+
+
+def add_legend(ax: Axes, looks: Looks) -> None:
+    handles = [plt.Line2D([], [], color=c, marker=m, linestyle="") for c, m in looks.values()]
+    legend = ax.legend(handles, map(label, looks), loc="upper left", bbox_to_anchor=(1.02, 1))
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+
+
+def draw_figure(
+    plot: Callable[..., Any],
+    table: pd.DataFrame,
+    footer: str,
+    height: float,
+    panels: str | None = None,
+    polar: bool = False,
+    **options: Any,
+) -> tuple[Figure, Any]:
+    """Calls `plot(rows, ax=ax, **options)` once, or once for each value of the column `panels`.
+
+    Returns the figure and its `ax`, or with `panels` an array of them.
+    """
+    if "n_unknown" in table and "metric" not in table:
+        footer = f"Unknown answers left out: {table['n_unknown'].sum():,}.  {footer}"
+    parts = list(table.groupby(panels, sort=False)) if panels else [("", table)]
+    # Rows line up across panels only if every panel has the same models.
+    aligned = "model" not in table or len({frozenset(rows["model"]) for _, rows in parts}) == 1
+    with matplotlib.rc_context(RC):
+        figure = Figure((WIDTH_INCHES, height), layout="constrained")
+        grid = figure.subplots(
+            1, len(parts), sharex=True, sharey=aligned, squeeze=False, subplot_kw={"polar": polar}
+        )[0]
+        for ax, (name, rows) in zip(grid, parts, strict=True):
+            plot(rows, ax=ax, **options)
+            if panels:
+                ax.set_title(format_value(panels, name))
+                ax.set_ylabel(ax.get_ylabel() if ax is grid[0] else "")
+        _merge_legends(figure, list(grid))
+        figure.supxlabel(footer, x=0.995, ha="right", size=6.5, color="#666666")
+    return figure, grid if panels else grid[0]
+
+
+def png_of(figure: Figure) -> bytes:
+    with matplotlib.rc_context(RC):
+        figure.savefig(png := io.BytesIO(), format="png", dpi=_DPI, metadata={"Software": None})
+    return png.getvalue()
+
+
+def _merge_legends(figure: Figure, grid: list[Axes]) -> None:
+    entries: dict[str, Any] = {}
+    for ax in grid:
+        if legend := ax.get_legend():
+            labels = [text.get_text() for text in legend.get_texts()]
+            entries |= dict(zip(labels, legend.legend_handles, strict=True))
+            legend.remove()
+    if not entries:
+        return
+    fit = max(1, 88 // (max(map(len, entries)) + 6))
+    rows = math.ceil(len(entries) / fit)
+    figure.set_figheight(figure.get_figheight() + rows * _LEGEND_ROW_INCHES)
+    layout = {"ncols": math.ceil(len(entries) / rows), "handletextpad": 0.2, "columnspacing": 1.2}
+    figure.legend(entries.values(), entries, loc="outside upper center", **layout)

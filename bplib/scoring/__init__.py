@@ -1,0 +1,1 @@
+"""From runs to scores: the Evaluator, comparisons between models, and studies."""

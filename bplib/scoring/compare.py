@@ -1,0 +1,160 @@
+"""Compare models, from their files or from scores alone, and a method with its baseline."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.comparable import QUESTION, on_shared_questions, split_comparable
+from bplib.analysis.ranking import holm_tests, saturation_of, saturation_table
+from bplib.analysis.scorers import RANKING_METRICS
+from bplib.benchmarks.pope import POPE, RESCORED
+from bplib.benchmarks.xpope import DIMENSIONS, XPOPE
+from bplib.errors import InputError, require_one_of
+from bplib.files import plain
+from bplib.predictions.load import Paths
+from bplib.runs import stack
+from bplib.scoring.evaluator import Evaluator, runs_of
+from bplib.scoring.h_total import h_total_ranking, h_total_table
+
+log = logging.getLogger(__name__)
+
+Summaries = Iterable[Mapping[str, Any]]
+
+
+def saturation_report(
+    runs: Paths | Summaries | Mapping[str, float],
+    metric: str = "f1",
+    *,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> list[dict[str, Any]]:
+    """For each benchmark with two or more models: their CV, and whether it is at most 0.02.
+
+    `runs` are files or folders, `batch_evaluate`'s result, or {model: score}. Only files give
+    intervals and the number of model pairs separated.
+    """
+    require_one_of("metric", metric, RANKING_METRICS)
+    source = _sorted_out(runs)
+    if isinstance(source, pd.DataFrame):
+        table = saturation_table(source, metrics=[metric], n_boot=n_boot, seed=seed)
+        return plain(table.drop(columns="group", errors="ignore"))
+    scores = {None: source} if isinstance(source, Mapping) else _nested(source, "benchmark", metric)
+    rows = []
+    for benchmark, by_model in scores.items():
+        if len(by_model) > 1:
+            draws = pd.DataFrame([{m: _score(s) for m, s in by_model.items()}]).dropna(axis=1)
+            labels = {"benchmark": benchmark, "metric": metric}
+            rows.append(labels | saturation_of(draws) | {"pairs_separated": None})
+    return plain(rows)
+
+
+def rank_models_by_h_total(
+    runs: Paths | Summaries | Mapping[str, Mapping[str, float]],
+    weights: Mapping[str, float] | None = None,
+    metric: str = "f1",
+    *,
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> list[dict[str, Any]]:
+    """Models by H_total, best first. `weights` maps existence, attribute and relation to numbers.
+
+    `runs` are files or folders, `batch_evaluate`'s result, or {model: {dimension: score}}. Only
+    files give intervals.
+    """
+    require_one_of("metric", metric, RANKING_METRICS)
+    source = _sorted_out(runs)
+    if isinstance(source, pd.DataFrame):
+        return plain(h_total_table(source, metric, weights, n_boot, seed))
+    if not isinstance(source, Mapping):
+        source = _nested([row for row in source if row["benchmark"] in XPOPE], "model", metric)
+    scores = np.full((1, len(source), len(DIMENSIONS)), np.nan)
+    for row, by_dimension in enumerate(source.values()):
+        for name, score in by_dimension.items():
+            require_one_of("dimension", dimension := name.removeprefix("xpope_"), DIMENSIONS)
+            scores[0, row, DIMENSIONS.index(dimension)] = _score(score)
+    return plain(h_total_ranking(list(source), scores, weights))
+
+
+def _sorted_out(runs: Any) -> pd.DataFrame | Mapping[str, Any] | list[Mapping[str, Any]]:
+    """An answer table if `runs` names files; else the scores as they were given."""
+    if isinstance(runs, Mapping):
+        return runs
+    given: list[Any] = [runs] if isinstance(runs, str | PathLike) else list(runs)
+    if all(isinstance(item, Mapping) for item in given):
+        return given
+    compared, apart = split_comparable(runs_of(Evaluator(given)))
+    for run, reason in apart.items():
+        log.warning("%s is left out of the comparison (%s).", run.name, reason)
+    return stack(compared)
+
+
+def _nested(summaries: Summaries, outer: str, metric: str) -> dict[Any, dict[str, Any]]:
+    inner = "model" if outer == "benchmark" else "benchmark"
+    scores: dict[Any, dict[str, Any]] = defaultdict(dict)
+    for row in summaries:
+        if not (row.get("rescored") or row.get("partial")):
+            scores[row[outer]][row[inner]] = row.get(metric)
+    return scores
+
+
+def _score(value: Any) -> float:
+    if value is None:
+        return np.nan
+    if not isinstance(value, int | float | np.number) or value < 0:
+        raise InputError(f"Bad score {value!r}. Valid values: numbers from 0 up.")
+    return float(value)
+
+
+def gain_over_baseline(
+    method: pd.DataFrame,
+    baseline: pd.DataFrame,
+    metric: str = "f1",
+    n_boot: int = N_BOOT,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """For each benchmark, on the questions both answered: the gain and three verdicts on it.
+
+    `significant` is for a difference either way. `survives_repope` and `beyond_yes_rate` need a
+    significant rise in the re-scored metric and in d′. Each kind of test is one Holm family.
+    """
+    sides = on_shared_questions(
+        *(t[t["options"].isna()].drop_duplicates(QUESTION) for t in (method, baseline))
+    )
+    both = pd.concat([sides[0].assign(model="method"), sides[1].assign(model="baseline")])
+    benchmarks = [name for name in both["benchmark"].unique() if name not in RESCORED]
+    counterpart = dict(zip(POPE, RESCORED, strict=True))
+
+    def differences(of: str, names: list[str]) -> dict[str, pd.Series]:
+        draws = metric_draws(both, of, n_boot=n_boot, seed=seed)
+        paired = {name: paired_draws(draws, [name])[0] for name in names}
+        return {name: d["method"] - d["baseline"] for name, d in paired.items() if d.shape[1] == 2}
+
+    def tests(found: dict[str, pd.Series]) -> pd.DataFrame:
+        labelled = (({"benchmark": name}, draws) for name, draws in found.items())
+        return holm_tests(labelled, ["benchmark"]).set_index("benchmark")
+
+    def rises(found: dict[str, pd.Series]) -> dict[str, bool]:
+        table = tests(found)
+        return (table["significant"] & (table["difference"] > 0)).to_dict()
+
+    gains, sight = differences(metric, benchmarks), differences("d_prime", benchmarks)
+    rescored = differences(metric, [counterpart[name] for name in benchmarks if name in POPE])
+    yes_rates, main = differences("yes_rate", benchmarks), tests(gains)
+    survives, sharper, undefined = rises(rescored), rises(sight), pd.Series([float("nan")] * 2)
+    return pd.DataFrame(
+        {"benchmark": name, "n": int((both["benchmark"] == name).sum()) // 2}
+        | interval(gain, "gain")
+        | {"p_holm": main.loc[name, "p_holm"], "significant": main.loc[name, "significant"]}
+        | interval(rescored.get(counterpart.get(name, ""), undefined), "repope_gain")
+        | {"survives_repope": survives.get(counterpart.get(name, ""))}
+        | interval(yes_rates.get(name, undefined), "yes_rate_change")
+        | interval(sight.get(name, undefined), "d_prime_change")
+        | {"beyond_yes_rate": sharper.get(name, False)}
+        for name, gain in gains.items()
+    )

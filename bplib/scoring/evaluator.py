@@ -1,0 +1,150 @@
+"""Score prediction files, ours or another tool's."""
+
+import logging
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.bootstrap import BY_RUN, N_BOOT
+from bplib.analysis.calibration import probability_scores
+from bplib.analysis.checks import check_runs
+from bplib.analysis.scorers import Scorer
+from bplib.analysis.scores import category_scores, score_table, with_objects
+from bplib.benchmarks.catalogue import CATALOGUE, scorer_of
+from bplib.errors import InputError, printable, require_one_of
+from bplib.files import plain
+from bplib.parsing import UNKNOWN
+from bplib.parsing.rules import CONSERVATIVE
+from bplib.predictions.load import Paths, load_runs
+from bplib.runs import Run, stack
+from bplib.scoring.rescore import official_tables, rescored_runs
+
+log = logging.getLogger(__name__)
+
+_RULES_MAY_DIFFER_BY = 0.01
+
+
+class Evaluator:
+    """The scores of a prediction file, or of several files and folders.
+
+    `benchmark` is a name, a group or a question file, for when the file does not tell. `columns`
+    maps a role (response, label, question, image, ...) to a column of a home-made file, and
+    `model` renames the model. What the run checks find is logged, and kept in `warnings`.
+    """
+
+    def __init__(
+        self,
+        path: Paths,
+        benchmark: str | PathLike[str] | None = None,
+        *,
+        rule: str = CONSERVATIVE,
+        columns: Mapping[str, str] | None = None,
+        model: str | None = None,
+        n_boot: int = N_BOOT,
+        seed: int = 0,
+    ) -> None:
+        rules = dict.fromkeys(name for b in CATALOGUE.values() for name in b.scorer.rules)
+        require_one_of("rule", rule, [CONSERVATIVE, *rules])
+        self._rule, self._boot = rule, (n_boot, seed)
+        self._runs = load_runs(path, benchmark, columns, model)
+        official = official_tables(self._runs)
+        self._rescored = rescored_runs(self._runs, official)
+
+        self.warnings = [finding.message for finding in check_runs(self._runs, official)]
+        if rule == CONSERVATIVE:
+            self.warnings += filter(None, map(rule_disagreement, self._runs))
+        for warning in self.warnings:
+            log.warning("Warning: %s", printable(warning))
+
+    def summaries(self) -> list[dict[str, Any]]:
+        """One for each model and benchmark, then one for each POPE run re-scored on RePOPE."""
+        return [summarise(run, self._rule, *self._boot) for run in self._runs + self._rescored]
+
+    def summary(self, benchmark: str | None = None) -> dict[str, Any]:
+        """Counts, metrics and 95% intervals. Name the benchmark if the file holds several."""
+        runs = self._runs
+        if benchmark is not None:
+            rescored = [run for run in self._rescored if run.benchmark == benchmark]
+            known = dict.fromkeys(run.benchmark for run in runs + self._rescored)
+            require_one_of("benchmark", benchmark, known)
+            runs = [run for run in runs if run.benchmark == benchmark] or rescored
+        if len(runs) > 1:
+            names = "; ".join(run.name for run in runs)
+            raise InputError(f"There are several runs ({names}). Name one, or use summaries().")
+        return summarise(runs[0], self._rule, *self._boot)
+
+    def per_category(self, column: str = "object") -> list[dict[str, Any]]:
+        """Scores for each value of a column: `object`, or a field such as `attribute_type`."""
+        rows = []
+        for run in self._runs:
+            answers, scorer = under_rule(run, self._rule)
+            answers = answers if "object" in answers else with_objects(answers)
+            if column in answers:
+                rows += plain(category_scores(answers, column, BY_RUN, *self._boot, scorer))
+        if not rows:
+            raise InputError(f"No row of {self._runs[0].file} has a value for {column!r}.")
+        return rows
+
+    def unknowns(self) -> list[dict[str, Any]]:
+        """Every response that the conservative parser could not read."""
+        answers = stack(self._runs)
+        columns = ["model", "benchmark", "question_id", "image", "question", "raw_answer"]
+        return plain(answers.loc[answers["answer"] == UNKNOWN, columns])
+
+
+def runs_of(evaluator: Evaluator) -> list[Run]:
+    """For bplib's own use: runs are not part of the public interface."""
+    return evaluator._runs
+
+
+def batch_evaluate(
+    paths: Paths, *, rule: str = CONSERVATIVE, n_boot: int = N_BOOT, seed: int = 0
+) -> list[dict[str, Any]]:
+    """The summaries of every run in these files or folders, as `bplib score --json` prints them."""
+    return Evaluator(paths, rule=rule, n_boot=n_boot, seed=seed).summaries()
+
+
+def under_rule(run: Run, rule: str) -> tuple[pd.DataFrame, Scorer]:
+    """The run's answer table as the rule reads it, and the scorer that goes with it."""
+    scorer = scorer_of(run)
+    if rule == CONSERVATIVE:
+        return run.answers, scorer
+    if rule not in scorer.rules:
+        raise InputError(
+            f"{run.file}: the rule {rule!r} does not read answers of this kind. Valid values: "
+            f"{', '.join([CONSERVATIVE, *scorer.rules])}."
+        )
+    return scorer.rules[rule].reread(run.answers), scorer.rules[rule]
+
+
+def summarise(run: Run, rule: str, n_boot: int, seed: int) -> dict[str, Any]:
+    answers, scorer = under_rule(run, rule)
+    (scores,) = score_table(answers, n_boot=n_boot, seed=seed, scorer=scorer).to_dict("records")
+    scores["n_correct"] = (answers["answer"] == answers["label"]).sum()
+    for extra in probability_scores(answers, n_boot, seed).to_dict("records"):
+        scores |= extra
+    scores |= {"n_images": answers["image"].nunique(), "n_expected": run.n_expected}
+    scores |= {"partial": run.partial, "rescored": run.rescored, "rule": rule}
+    scores |= {"edition": run.edition, "questions_digest": run.questions_digest, "file": run.file}
+    return plain({"model": run.model} | scores)
+
+
+def rule_disagreement(run: Run) -> str | None:
+    """A warning if another tool would report a score more than a point away."""
+    own, scores = scorer_of(run), {}
+    for rule in [CONSERVATIVE, *own.rules]:
+        answers, scorer = under_rule(run, rule)
+        scores[rule] = scorer.metrics(scorer.tally(answers, np.zeros(len(answers))).sum())
+    for metric in (name for name in scores[CONSERVATIVE] if name in own.headline):
+        ours = scores[CONSERVATIVE][metric]
+        others = [
+            f"{values[metric]:.3f} under --rule {rule}"
+            for rule, values in scores.items()
+            if abs(values[metric] - ours) > _RULES_MAY_DIFFER_BY
+        ]
+        if others:
+            return f"{run.name} has {metric} {ours:.3f}, but {' and '.join(others)}."
+    return None

@@ -1,0 +1,175 @@
+"""A study: whose predictions the notebooks compare, with the reader's own runs joined in."""
+
+import tomllib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+
+from bplib.analysis.checks import Finding, check_runs
+from bplib.analysis.comparable import split_comparable, with_size
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names, stands_for
+from bplib.datasets.download import fetch, pinned_under
+from bplib.errors import InputError, UnavailableError, require_one_of
+from bplib.paths import embedded, locate, results_dir
+from bplib.predictions.load import load_runs
+from bplib.runs import Run, fingerprint, question_table
+from bplib.scoring.rescore import with_rescored
+
+STUDIES = tomllib.loads(files(__package__).joinpath("studies.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`compared` runs all answer the same questions; `apart` maps the others to the reason.
+
+    `set_aside` are further files that came with the study; only the run checks look at them.
+    The first of `groups` is the one that the paper's claims are about.
+    """
+
+    name: str
+    compared: list[Run]
+    apart: dict[Run, str]
+    set_aside: list[Run]
+    questions: dict[str, pd.DataFrame]
+    groups: dict[str, list[str]]
+    titles: dict[str, str]
+    notes: list[str]
+
+    @property
+    def description(self) -> str:
+        return STUDIES[self.name]["description"]
+
+    @cached_property
+    def _answers(self) -> pd.DataFrame:
+        return with_rescored(self.compared, self.questions)
+
+    def answers(self, *benchmarks: str) -> pd.DataFrame:
+        """The compared runs' answers on these benchmarks or groups, in this order (default all)."""
+        table, names = self._answers, benchmark_names(*benchmarks or self.questions)
+        return pd.concat([table[table["benchmark"] == name] for name in names], ignore_index=True)
+
+    def findings(self, *benchmarks: str) -> list[Finding]:
+        names = benchmark_names(*benchmarks or self.questions)
+        runs = [*self.compared, *self.apart, *self.set_aside]
+        return check_runs([run for run in runs if run.benchmark in names], self.questions)
+
+
+def resolve_study(name: str) -> tuple[str, str | None]:
+    """The study to use, and the reason if `auto` had to fall back."""
+    require_one_of("study", name, ["auto", *STUDIES])
+    if name != "auto":
+        study_files(name)
+        return name, None
+    try:
+        study_files("published")
+        for benchmark in benchmark_names(*STUDIES["published"]["benchmarks"]):
+            CATALOGUE[benchmark].questions()
+    except UnavailableError as error:
+        return "scenes", f"The published predictions are out of reach. {error}"
+    return "published", None
+
+
+def load_study(
+    study: str = "auto",
+    predictions_dir: str | Path = "",
+    models: str | Sequence[str] = "",
+    group: str | Sequence[str] = "",
+    with_yours: bool = True,
+) -> Study:
+    """`models` and `group` are lists of names or titles, or such with commas between."""
+    name, fallback = resolve_study(study)
+    plan, own = STUDIES[name], load_runs(study_files(name))
+    notes = [f"{fallback} The embedded study is used instead."] if fallback else []
+    carried = {run.benchmark: run.table for run in own} if plan.get("stand_in") else {}
+    questions = {
+        one: carried[one] if carried else question_table(CATALOGUE[one].questions())
+        for one in benchmark_names(*plan["benchmarks"])
+    }
+    members, titles = list(plan["models"]), dict(plan["models"])
+
+    theirs = _runs_in(predictions_dir) if with_yours else []
+    theirs = _joinable(theirs, questions, {run.model for run in own} | set(titles.values()), notes)
+    joined = sorted({run.model for run in theirs})
+    titles |= {model: model for model in joined}
+    others = {model: model for model in sorted({run.model for run in own} - set(members))}
+    chosen = model_names("model", models, titles | others) or members + joined
+    titles |= {model: titles.get(model, model) for model in chosen}
+
+    runs = [with_size(run, questions[run.benchmark]) for run in own + theirs]
+    selected = sorted((r for r in runs if r.model in chosen), key=lambda r: chosen.index(r.model))
+    compared, apart = split_comparable(selected, questions)
+    notes += _own_question_notes(compared, questions)
+    set_aside = [run for run in runs if run.model not in titles and not models]
+    custom = model_names("group member", group, {model: titles[model] for model in chosen})
+    everyone_and_more = set(chosen) > set(members)
+    groups = {"All": members if everyone_and_more else chosen}
+    usual = {label: list(part) for label, part in plan["groups"].items() if set(part) < set(chosen)}
+    groups |= {"Your group": custom} if custom else usual
+    groups |= {"With yours": chosen} if everyone_and_more else {}
+    return Study(name, compared, apart, set_aside, questions, groups, titles, notes)
+
+
+def scenes_titles() -> dict[str, str]:
+    return dict(STUDIES["scenes"]["models"])
+
+
+def study_files(name: str) -> list[Path]:
+    if "folder" in STUDIES[name]:
+        return [embedded(STUDIES[name]["folder"])]
+    return [fetch(remote) for remote in pinned_under(STUDIES[name]["pinned"])]
+
+
+def model_names(what: str, given: str | Sequence[str], titles: Mapping[str, str]) -> list[str]:
+    """Each model by its name, or by the title that a notebook prints for it in any letter case."""
+    known = {text.lower(): name for name, title in titles.items() for text in (title, name)}
+    parts = given if isinstance(given, list | tuple) else str(given or "").split(",")
+    names = []
+    for part in filter(None, (str(part).strip() for part in parts)):
+        if part not in titles and part.lower() not in known:
+            valid = (
+                name if name == title else f"{name} ({title})" for name, title in titles.items()
+            )
+            raise InputError(f"Unknown {what} {part!r}. Valid values: {', '.join(valid)}.")
+        names.append(part if part in titles else known[part.lower()])
+    return list(dict.fromkeys(names))
+
+
+def _runs_in(predictions_dir: str | Path) -> list[Run]:
+    if predictions_dir:
+        return load_runs(locate(str(predictions_dir)))
+    default = results_dir() / "predictions"
+    return load_runs(default) if any(default.glob("*.jsonl")) else []
+
+
+def _joinable(
+    runs: list[Run], benchmarks: Collection[str], taken: set[str], notes: list[str]
+) -> list[Run]:
+    """The reader's runs on the study's benchmarks, under names that the study does not use.
+
+    A claim to be on one is enough here, since `split_comparable` goes by the questions.
+    """
+    runs = [replace(run, benchmark=stands_for(run.benchmark)) for run in runs]
+    if unused := [Path(run.file).name for run in runs if run.benchmark not in benchmarks]:
+        notes.append(
+            f"Not used, as they are on none of the paper's benchmarks: {', '.join(unused)}."
+        )
+    runs = [run for run in runs if run.benchmark in benchmarks]
+    names = {run.model: run.model for run in runs}
+    for clash in sorted(taken & set(names)):
+        while names[clash] in taken or (names[clash] != clash and names[clash] in names):
+            names[clash] += "_yours"
+        notes.append(f"Your {clash} is shown as {names[clash]}, since the study has that name.")
+    return [replace(run, model=names[run.model]) for run in runs]
+
+
+def _own_question_notes(compared: list[Run], questions: dict[str, pd.DataFrame]) -> list[str]:
+    return [
+        f"No selected run has exactly the study's {name} questions, so its scores are on the "
+        f"runs' own {len(run.table):,} rows."
+        for name, run in {run.benchmark: run for run in compared}.items()
+        if run.questions_digest != fingerprint(questions[name], "label")
+    ]

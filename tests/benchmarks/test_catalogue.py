@@ -1,0 +1,85 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from hashlib import sha256
+
+import pytest
+from PIL import Image
+
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names, resolve
+from bplib.errors import InputError
+from bplib.paths import shipped_root
+from bplib.runs import fingerprint, question_table
+from tests.made_up import write_lines
+from tests.models.fake_server import completion, fake_server
+
+
+def test_names_groups_aliases_and_files_resolve_once_each(tmp_path):
+    (mine := tmp_path / "a,b.jsonl").touch()
+    found = resolve(["pope_gqa_popular", "pope_gqa, dashb_adversarial", mine])
+    assert [getattr(one, "title", one) for one in found] == [
+        *("POPE GQA popular", "POPE GQA random", "POPE GQA adversarial", "DASH-B", mine)
+    ]
+    with pytest.raises(InputError, match=r"'gqa'.*pope_gqa_random.*pope_aokvqa,"):
+        resolve(["gqa"])
+
+
+def test_all_stays_the_papers_ten():
+    names = benchmark_names("all")
+    assert names == benchmark_names("pope", "repope", "dashb", "xpope")
+    assert len(names) == 10 < len(CATALOGUE)
+
+
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_each_declaration_is_true_of_the_real_questions(name, published):
+    benchmark = CATALOGUE[name]
+    questions = benchmark.questions()
+    assert len(questions) == benchmark.size
+    assert fingerprint(question_table(questions), "label") == benchmark.questions_digest
+    assert all(benchmark.may_ask(asked.question, asked.image) for asked in questions)
+
+
+def test_the_analysis_knows_no_benchmarks_name():
+    names = "|".join({name.partition("_")[0] for name in CATALOGUE} | {"rescored", "dash-b"})
+    sources = [path.read_text("utf-8") for path in (shipped_root() / "bplib/analysis").glob("*.py")]
+    assert sources and not re.findall(names, "".join(sources), re.I)
+
+
+@pytest.mark.slow
+def test_the_manuals_new_benchmark_is_fetched_run_and_scored(tmp_path, offline):
+    manual = (shipped_root() / "docs/architecture.md").read_text("utf-8")
+    (declaration,) = re.findall(r"```python\n(.*?)```", manual, re.S)
+    (line,) = re.findall(r"`(signs\.\w+,)`", manual)
+    rows = [
+        {"question_id": n, "image": f"sign_{n // 2}.png", "label": ["yes", "no"][n % 2]}
+        | {"question": f"Does the sign say {['stop', 'go'][n % 2]}?"}
+        for n in range(6)
+    ]
+    questions = write_lines(offline / "example.org/signs/questions.jsonl", rows)
+    (offline / "example.org/signs/images").mkdir()
+    for n in range(3):
+        Image.new("RGB", (8, 8), (n, 0, 0)).save(offline / f"example.org/signs/images/sign_{n}.png")
+
+    folder = shutil.copytree(shipped_root() / "bplib", tmp_path / "copy/bplib") / "benchmarks"
+    checksum = sha256(questions.read_bytes()).hexdigest()
+    (folder / "signs.py").write_text(declaration.replace("ITS_SHA256", checksum))
+    catalogue = (folder / "catalogue.py").read_text("utf-8")
+    catalogue = catalogue.replace("import dashb,", "import signs, dashb,")
+    (folder / "catalogue.py").write_text(catalogue.replace("_DECLARED = (", f"_DECLARED = ({line}"))
+
+    def bplib(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(tmp_path / "copy")}
+        command = [sys.executable, "-m", "bplib", *arguments]
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    bplib("fetch", "signs")
+    with fake_server(lambda _: completion("Yes")) as (url, _):
+        bplib("infer", "--model=m", f"--endpoint={url}", "--benchmark=signs", "--output-dir=out")
+    strangers = [{"image": r["image"], "prompt": r["question"], "reply": r["label"]} for r in rows]
+    write_lines(tmp_path / "theirs.jsonl", strangers[:4])
+    scores = json.loads(bplib("score", "out", "theirs.jsonl", "--json"))
+    found = [(s["benchmark"], s["accuracy"], s["partial"]) for s in scores]
+    assert found == [("signs", 0.5, False), ("signs", 1, True)]

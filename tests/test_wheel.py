@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from bplib.paper.build import PROJECT_PARTS
+from bplib.paper.init import PROJECT_PARTS
 from bplib.paths import shipped_root
 
 pytestmark = pytest.mark.slow

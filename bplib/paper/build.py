@@ -1,4 +1,4 @@
-"""Lay down the project, execute its notebooks and render the site."""
+"""Execute a project's notebooks and render the site."""
 
 import logging
 import os
@@ -16,7 +16,6 @@ import papermill
 
 from bplib.errors import BplibError, InputError, require_one_of
 from bplib.files import replacing
-from bplib.paths import shipped_root
 from bplib.report.page import PAPER_VARIABLE
 from bplib.scoring.studies import resolve_study
 
@@ -32,11 +31,6 @@ _FIXED_STUDY = {
 _NO_QUARTO = (
     "The notebooks were executed, but the site was not rendered: Quarto is not on the PATH. Get it "
     "from https://quarto.org, from conda-forge (`quarto`), or with `pip install quarto-cli`."
-)
-# The wheel carries the same list; see pyproject.toml.
-PROJECT_PARTS = (
-    *("_quarto.yml", "notebooks", "paper", "docs", "data/README.md"),
-    *("results/published", "results/scenes", "results/toolkit"),
 )
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -86,23 +80,6 @@ def render(root: Path) -> list[str]:
         unresolved = re.findall(r"\?(?:meta:|var:|@)[\w.-]+", page.read_text("utf-8"))
         problems += [f"{page.relative_to(root)}: unresolved {key}" for key in unresolved]
     return list(dict.fromkeys(problems))
-
-
-def init_project(folder: Path) -> None:
-    """Copies nothing if that would replace a file."""
-    source = shipped_root()
-    files = [
-        file.relative_to(source)
-        for part in PROJECT_PARTS
-        for file in (source / part, *sorted((source / part).rglob("*")))
-        if file.is_file()
-    ]
-    files = [file for file in files if not any(name.startswith(".") for name in file.parts)]
-    if taken := [file for file in files if (folder / file).exists()]:
-        raise InputError(f"{folder / taken[0]} exists already. Choose a new or empty folder.")
-    for file in files:
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / file, folder / file)
 
 
 def check_parameters(notebook: Path, names: Iterable[str]) -> dict[str, str]:

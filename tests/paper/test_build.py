@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from bplib.errors import InputError
-from bplib.paper.build import init_project, render
+from bplib.paper.build import render
+from bplib.paper.init import init_project
 from bplib.paths import shipped_root
 
 pytestmark = pytest.mark.slow

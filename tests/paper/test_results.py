@@ -11,7 +11,7 @@ import pytest
 from nbclient import NotebookClient
 from PIL import Image
 
-from bplib.paper.build import init_project
+from bplib.paper.init import init_project
 from bplib.paths import shipped_root
 from tests.notebooks import STUDIES_OF, assert_close, run_cells
 

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from bplib.errors import printable
+
 
 def project_root() -> Path:
     """The nearest project folder at or above the working directory, else the one holding bplib.
@@ -60,7 +62,9 @@ def slug(name: str, allowed: str = r"\w") -> str:
 
 
 def safe_name(name: str) -> str:
-    return slug(name, "A-Za-z0-9_.+-") or "unnamed"
+    """Letters of any script stay, within the 255 bytes that a whole file name may have."""
+    kept = slug(printable(name), "A-Za-z0-9_.+\\-\u00a1-\U0010ffff")
+    return kept.encode()[:100].decode(errors="ignore") or "unnamed"
 
 
 def paths_in(text: str | list[str]) -> list[Path]:

@@ -1,6 +1,7 @@
 """The records that are stored: a question, a prediction and a run's manifest."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,6 +17,8 @@ YES_NO_LABELS = {
     **dict.fromkeys(("no", "false", "0", "0.0"), "no"),
 }
 FIELDS = _QUESTION_FIELDS + _ANSWER_FIELDS
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.S)
+_PRINTED = re.compile(rf"([\[({{])(?:[\s,:]*+(?:{_QUOTED.pattern}))++[\s,]*[\])}}]", re.S)
 # The parts of a provenance that say which model answered, and how it saw the image. Stored stages
 # and training records are keyed on them, so one that is added must be left out there.
 _SETTINGS = "checkpoint revision adapter dtype quantization tiling max_image_size"
@@ -77,11 +80,7 @@ class Prediction:
         if not isinstance(raw_answer, str):
             raise ValueError(f"'raw_answer' must be text, not {raw_answer!r}")
         answer, p_yes = row.get("answer"), read_p_yes(row.get("p_yes"))
-        p_options = _mapping(row.get("p_options"))
-        if p_options is not None and not (
-            isinstance(p_options, dict) and all(map(_is_probability, p_options.values()))
-        ):
-            raise ValueError("'p_options' must map each letter to a number from 0 to 1")
+        p_options = read_p_options(row.get("p_options"))
         return cls(question, raw_answer, None if answer is None else str(answer), p_yes, p_options)
 
     def to_row(self) -> dict[str, Any]:
@@ -167,13 +166,18 @@ def _mapping(value: Any) -> Any:
 
 
 def read_options(value: Any) -> dict[str, str] | None:
-    if (value := _mapping(value)) is None:
+    """From a mapping or a list, also as JSON or Python prints one. Nothing is evaluated."""
+    if isinstance(value := _mapping(value), str) and (printed := _PRINTED.fullmatch(value.strip())):
+        items = [re.sub(r"\\(.)", r"\1", item[1:-1]) for item in _QUOTED.findall(value)]
+        is_list = printed[1] != "{" or len(items) % 2
+        value = items if is_list else dict(zip(items[::2], items[1::2], strict=True))
+    if value is None:
         return None
     if isinstance(value, list) and len(value) <= len(ascii_uppercase):
         value = dict(zip(ascii_uppercase, value, strict=False))
-    if not isinstance(value, dict) or not all(isinstance(text, str) for text in value.values()):
+    if not isinstance(value, dict) or any(type(v) not in (str, int, float) for v in value.values()):
         raise ValueError("'options' must map each letter to its text")
-    return value or None
+    return {letter: str(text) for letter, text in value.items()} or None
 
 
 def read_label(value: Any, options: dict[str, str] | None, any_gold: bool = False) -> str:
@@ -186,14 +190,29 @@ def read_label(value: Any, options: dict[str, str] | None, any_gold: bool = Fals
     return label
 
 
+def same_id(value: int | str) -> int | str:
+    """The same for 7, "7" and "7.0"."""
+    number = isinstance(value, str) and re.fullmatch(
+        r"(0|[1-9][0-9]{0,17})(?:\.0+)?", value.strip()
+    )
+    return int(number[1]) if number else value
+
+
 def read_p_yes(value: Any) -> float | None:
-    if value is None or value == "":
+    if str(value).strip().lower() in ("", "none", "nan", "null", "na", "n/a"):
         return None
     with suppress(ValueError):
         number = float(value.replace(",", ".")) if isinstance(value, str) else value
         if _is_probability(number):
             return number
     raise ValueError(f"'p_yes' must be a number from 0 to 1, not {value!r}")
+
+
+def read_p_options(value: Any) -> dict[str, float] | None:
+    value = _mapping(value)
+    if value is None or (isinstance(value, dict) and all(map(_is_probability, value.values()))):
+        return value
+    raise ValueError("'p_options' must map each letter to a number from 0 to 1")
 
 
 def _is_probability(value: Any) -> bool:

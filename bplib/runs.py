@@ -10,12 +10,14 @@ import pandas as pd
 
 from bplib.parsing import read_answer
 from bplib.parsing.questions import bare_question
-from bplib.records import Manifest, Prediction, Question
+from bplib.records import Manifest, Prediction, Question, same_id
 
+# Begins the name that stands in for an image where a file gives none.
+UNNAMED = "unnamed-"
 _COCO_NAME = re.compile(r"(?:^|/)COCO_val2014_(\d{12})(?:\.jpe?g)?$", re.I)
 _QUESTION_COLUMNS = ["question_id", "image", "question", "item", "label", "options"]
 _ANSWER_COLUMNS = ["model", "benchmark", "raw_answer", "stored_answer", "answer", "p_yes"]
-_RESERVED = {*_QUESTION_COLUMNS, *_ANSWER_COLUMNS, "p_options"}
+_RESERVED = {*_QUESTION_COLUMNS, *_ANSWER_COLUMNS, "p_options", "rotation_of"}
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ def canonical_image(image: str) -> str:
 
 def question_table(questions: Sequence[Question]) -> pd.DataFrame:
     columns = {
-        "question_id": pd.Series([q.question_id for q in questions], dtype=object),
+        "question_id": pd.Series([same_id(q.question_id) for q in questions], dtype=object),
         "image": [canonical_image(q.image) for q in questions],
         "question": [q.question for q in questions],
         "item": [item_key(q.image, q.question) + _options_key(q) for q in questions],
@@ -103,7 +105,19 @@ def question_table(questions: Sequence[Question]) -> pd.DataFrame:
     }
     for name in dict.fromkeys(name for q in questions for name in q.extra if name not in _RESERVED):
         columns[name] = pd.Series([q.extra.get(name) for q in questions], dtype=object)
+    if any(q.options for q in questions):
+        groups = [_in_any_order(q) for q in questions]
+        if len(set(groups)) < len(set(zip(groups, map(_options_key, questions), strict=True))):
+            columns["rotation_of"] = groups
     return pd.DataFrame(columns)
+
+
+def _in_any_order(question: Question) -> str:
+    """The same for a question however its options are lettered, also where its text lists them."""
+    texts, wording = sorted((question.options or {}).values()), question.question
+    for text in sorted(texts, key=len, reverse=True):
+        wording = wording.replace(text, "")
+    return f"{item_key(question.image, wording)}\n{texts}"
 
 
 def _options_key(question: Question) -> str:
@@ -125,7 +139,9 @@ def answer_table(predictions: Sequence[Prediction]) -> pd.DataFrame:
 
 def predictions_of(run: Run) -> list[Prediction]:
     """The run's rows as records again, with the answers as they are read today."""
-    table = run.table.drop(columns=["item", "stored_answer"]).astype(object)
+    table = run.table.drop(
+        columns=["item", "stored_answer", "rotation_of"], errors="ignore"
+    ).astype(object)
     rows = table.where(table.notna(), None).to_dict("records")
     return [Prediction.from_row(row) for row in rows]
 

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ MAX_COLUMNS = 1000
 _MAX_SHEET_ROWS = 1_048_576
 _HEADER_WITHIN_ROWS = 20
 _DELIMITERS = (",", "\t", ";", "|")
+_LABEL_OR_NUMBER = re.compile(r"^(?:yes|no|true|false|[a-j])$|\d+", re.I)
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*(?:[\[{\]]|$))")
 _NEXT_OBJECT = re.compile(r"\s*\{[^\r\n]*(?:\}[ \t]*[\r\n]\s*\S|[\r\n]+\{)")
 
@@ -55,7 +56,7 @@ def convert_rows(
         try:
             records.append(convert(row))
         except ValueError as error:
-            raise InputError(f"{path}, {where}: {str(error)[:300]}") from None
+            raise InputError(f"{path}, {where}: {str(error)[:1000]}") from None
     if not records:
         raise InputError(f"{path}: the file has no rows")
     return records
@@ -65,10 +66,15 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
+def spelling(heading: str) -> str:
+    """What "Model Answer", "model_answer" and "modelAnswer" have in common."""
+    return column_name(heading).replace("_", "")
+
+
 @lru_cache(maxsize=256)
 def _renamed(headings: tuple[str, ...], known: frozenset[str]) -> list[str]:
-    by_letters = {name.replace("_", ""): name for name in known}
-    return [by_letters.get(column_name(heading).replace("_", ""), heading) for heading in headings]
+    by_letters = {spelling(name): name for name in known}
+    return [by_letters.get(spelling(heading), heading) for heading in headings]
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
@@ -88,6 +94,12 @@ def _rows_within(path: Path, value: Any, keys: tuple[str, ...] = ()) -> Iterator
             yield where, _with_keys(row, keys)
         return
     lists = [key for key, item in value.items() if _is_list_of_rows(item)]
+    if not lists and not keys and (columns := _parallel_lists(path, value)):
+        rows = [
+            dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
+        ]
+        yield from _rows_within(path, rows)
+        return
     if all(isinstance(item, dict) or _is_list_of_rows(item) for item in value.values()) and not (
         lists and len(lists) < len(value)
     ):
@@ -99,6 +111,19 @@ def _rows_within(path: Path, value: Any, keys: tuple[str, ...] = ()) -> Iterator
         yield "entry " + "/".join(keys) if keys else "line 1", _with_keys(value, keys)
 
 
+def _parallel_lists(path: Path, value: dict[str, Any]) -> dict[str, list]:
+    """A table kept by its columns. One row that has lists in it has a question beside them."""
+    columns = {key: item for key, item in value.items() if isinstance(item, list) and len(item) > 1}
+    if len(columns) < 2 or any(isinstance(value.get(key), str) for key in ("question", "target")):
+        return {}
+    if len(set(map(len, columns.values()))) > 1:
+        lengths = ", ".join(f"{key!r} has {len(item)}" for key, item in columns.items())
+        raise InputError(
+            f"{path}: its lists are not of one length, so they make no rows: {lengths}"
+        )
+    return columns
+
+
 def _is_list_of_rows(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
@@ -108,19 +133,30 @@ def _with_keys(row: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return row | {"listed_under": "/".join(keys)} if keys else row
 
 
-def _is_header(cells: Sequence[str], known: frozenset[str]) -> bool:
-    return len(known.intersection(_renamed(tuple(cells[: MAX_COLUMNS + 1]), known))) >= 2
+def _header_place(opening: Sequence[Sequence[str]], known: frozenset[str]) -> tuple[int, int]:
+    """How sure it is, from 0 to 2, and its row: the first with known names, else the widest."""
+    for place, cells in enumerate(opening):
+        if len(known.intersection(_renamed(tuple(cells[: MAX_COLUMNS + 1]), known))) >= 2:
+            return 2, place
+    widths = [sum(map(bool, map(str.strip, cells))) for cells in opening]
+    return (1, widths.index(max(widths))) if max(widths, default=0) > 1 else (0, 0)
 
 
 def _text_rows(path: Path, text: str, known: frozenset[str]) -> Iterator[Row]:
     csv.field_size_limit(MAX_BYTES - 1)
     opening = list(islice(io.StringIO(text[:200_000], newline=""), _HEADER_WITHIN_ROWS))
-    for skipped, line in enumerate(opening):
-        for delimiter in _DELIMITERS:
-            if _is_header(next(csv.reader([line], delimiter=delimiter), []), known):
-                body = text[sum(map(len, opening[:skipped])) :]
-                return _under_header(path, _records(path, body, delimiter, skipped))
-    raise _no_header(path, opening[0])
+    found = []
+    for delimiter in _DELIMITERS:
+        cells = [next(csv.reader([line], delimiter=delimiter), []) for line in opening]
+        sureness, place = _header_place(cells, known)
+        # Without known names, the delimiter is the one that cuts most lines alike.
+        alike = sum(len(row) == len(cells[place]) for row in cells) if sureness == 1 else 0
+        found.append(((sureness, alike, -place, len(cells[place])), place, delimiter))
+    (sureness, *_), skipped, delimiter = max(found)
+    if not sureness or (sureness == 1 and any(map(_JSON_START.match, opening))):
+        raise _no_header(path, opening[0])
+    body = text[sum(map(len, opening[:skipped])) :]
+    return _under_header(path, _records(path, body, delimiter, skipped))
 
 
 def _records(path: Path, body: str, delimiter: str, skipped: int) -> Iterator[tuple[str, list]]:
@@ -129,6 +165,8 @@ def _records(path: Path, body: str, delimiter: str, skipped: int) -> Iterator[tu
     line = skipped + 1
     try:
         for cells in reader:
+            if skipped + reader.line_num > line and _holds_rows(cells, delimiter):
+                raise csv.Error(f"it swallows the rows down to line {skipped + reader.line_num}")
             yield f"line {line}", cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:
@@ -137,12 +175,30 @@ def _records(path: Path, body: str, delimiter: str, skipped: int) -> Iterator[tu
         ) from None
 
 
+def _holds_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a record's lines are rather rows: as wide, with a label or a number in one place."""
+    first, *later = (line.split(delimiter) for line in re.split(r"[\r\n]+", delimiter.join(cells)))
+
+    def marks(line: list[str]) -> set[tuple[int, str]]:
+        shapes = (_LABEL_OR_NUMBER.sub("\0", cell.strip()) for cell in line[: len(cells)])
+        return {
+            mark for mark in enumerate(shapes) if "\0" in mark[1] and len(line) >= len(cells) > 1
+        }
+
+    own = marks(first)
+    return any(own & marks(line) for line in later)
+
+
 def _under_header(
     path: Path, records: Iterator[tuple[str, list[str]]], ragged: bool = False
 ) -> Iterator[Row]:
     where, header = next(records)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{path}, {where}: more than {MAX_COLUMNS:,} columns")
+    if any("?" in cell for cell in header) and any(map(_LABEL_OR_NUMBER.fullmatch, header)):
+        # A question beside an answer is no header, but the first row.
+        records = chain([(where, header)], records)
+        header = [f"column {n + 1}" for n in range(len(header))]
     while not header[-1].strip():
         header.pop()
     header = [name if name.strip() else f"column {n}" for n, name in enumerate(header, start=1)]
@@ -165,17 +221,17 @@ def _workbook_rows(path: Path, content: bytes, known: frozenset[str]) -> Iterato
             check_size(path, len(content), sum(part.file_size for part in archive.infolist()))
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        tables = {}
+        found = {}
         for sheet in book.worksheets:
             opening = islice(_sheet_records(path, sheet), _HEADER_WITHIN_ROWS)
-            headers = [n for n, (_, cells) in enumerate(opening) if _is_header(cells, known)]
-            if headers:
-                tables[sheet.title] = islice(_sheet_records(path, sheet), headers[0], None)
-        if len(tables) > 1:
-            raise InputError(f"{path}: the sheets {list(tables)} all hold tables; keep one")
-        if not tables:
+            found[sheet.title] = _header_place([cells for _, cells in opening], known)
+        surest = max(found.values())[0]
+        titles = [title for title, (sureness, _) in found.items() if sureness == surest]
+        if not surest:
             raise _no_header(path, "")
-        (records,) = tables.values()
+        if len(titles) > 1:
+            raise InputError(f"{path}: the sheets {titles} all hold tables; keep one")
+        records = islice(_sheet_records(path, book[titles[0]]), found[titles[0]][1], None)
         yield from _under_header(path, records, ragged=True)
     except InputError:
         raise
@@ -195,6 +251,5 @@ def _sheet_records(path: Path, sheet: Any) -> Iterator[tuple[str, list[str]]]:
 def _no_header(path: Path, first_line: str) -> InputError:
     opening = f" It starts with {first_line.strip()[:80]!r}." if first_line.strip() else ""
     return InputError(
-        f"{path}: not JSON, and no header with known column names in its first "
-        f"{_HEADER_WITHIN_ROWS} rows.{opening}"
+        f"{path}: not JSON, and no table in its first {_HEADER_WITHIN_ROWS} rows.{opening}"
     )

@@ -15,6 +15,7 @@ from bplib import Evaluator
 from bplib.datasets.questions import read_questions
 from bplib.errors import InputError
 from bplib.predictions.load import load_runs
+from bplib.tables import read_rows
 from tests.made_up import answered, plain_rows
 
 pytestmark = pytest.mark.usefixtures("offline")
@@ -99,6 +100,7 @@ REFUSED = {
     "may unpack to": lambda: gzip.compress(b"\n" * (80 << 20)),
     "damaged or cut short": lambda: gzip.compress(lines().encode())[:-20],
     "not a readable xlsx": lambda: workbook()[:500],
+    "not JSON.*starts with '# run 3'": lambda: ("# run 3\n" + lines()).encode(),
     "is empty": lambda: b"\n",
     "has no rows": lambda: b"[]",
     "not text": lambda: b"\x89PNG\r\n\x1a\n\0\0\0\r",
@@ -121,10 +123,8 @@ def test_no_row_is_dropped_and_no_response_altered(tmp_path, responses, form):
     rows = [row | {"raw_answer": text} for row, text in zip(ROWS, responses, strict=False)]
     text = lines(rows) if form == "json" else delimited(rows, form)
     (path := tmp_path / "m_xpope_relation.txt").write_bytes(text.encode())
-    (run,) = load_runs(path)
-    assert [text.strip(" ") for text in run.table["raw_answer"]] == [
-        r.strip(" ") for r in responses
-    ]
+    read = [row["raw_answer"].strip(" ") for _, row in read_rows(path, ROWS[0])]
+    assert read == [response.strip(" ") for response in responses]
 
 
 JSON = st.recursive(
@@ -183,4 +183,4 @@ def test_a_babbling_model_does_not_change_the_encoding(tmp_path, response, encod
     (path := tmp_path / "m.jsonl").write_bytes(
         lines([ROWS[0] | {"raw_answer": response}]).encode(encoding)
     )
-    assert load_runs(path)[0].table["raw_answer"].tolist() == [response]
+    assert [row["raw_answer"] for _, row in read_rows(path, ROWS[0])] == [response]

@@ -97,6 +97,18 @@ def _accuracy(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np
     return {"accuracy": confusion_metrics(tallies, unknowns)["accuracy"]}
 
 
+def _circular_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
+    """A question is right if it is in every rotation of its options, so an unknown is wrong."""
+    right = (answers["answer"] == answers["label"]).groupby([units, answers["rotation_of"]]).all()
+    questions = right.groupby(level=0).agg(n_questions="size", always_right="sum")
+    return confusion_tally(answers, units).join(questions)
+
+
+def _circular(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
+    always = ratio(tallies["always_right"], tallies["n_questions"])
+    return _accuracy(tallies, unknowns) | {"circular_accuracy": always}
+
+
 def _with_rules(scorer: Scorer, rules: Mapping[str, Rule]) -> Scorer:
     metrics: Callable[..., dict[str, np.ndarray]] = scorer.metrics
     variants = {
@@ -110,7 +122,6 @@ _COUNTS = ("n", "n_unknown", "tp", "fp", "tn", "fn")
 YES_NO = _with_rules(
     Scorer(read_answer, confusion_tally, confusion_metrics, RANKING_METRICS, counts=_COUNTS), RULES
 )
-CHOICE = _with_rules(
-    Scorer(read_answer, confusion_tally, _accuracy, ("accuracy",)),
-    {name: rule for name, rule in RULES.items() if rule.choice},
-)
+_CHOICE_RULES = {name: rule for name, rule in RULES.items() if rule.choice}
+CHOICE = _with_rules(Scorer(read_answer, confusion_tally, _accuracy, ("accuracy",)), _CHOICE_RULES)
+CIRCULAR = _with_rules(replace(CHOICE, tally=_circular_tally, metrics=_circular), _CHOICE_RULES)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from bplib.analysis.scorers import CHOICE, YES_NO, Scorer
+from bplib.analysis.scorers import CHOICE, CIRCULAR, YES_NO, Scorer
 from bplib.benchmarks import dashb, pope, xpope
 from bplib.benchmarks.declaration import Benchmark
 from bplib.errors import InputError
@@ -83,7 +83,9 @@ def looks_official(run: Run) -> bool:
 
 def scorer_of(run: Run) -> Scorer:
     scorer = CATALOGUE[run.benchmark].scorer if run.benchmark in CATALOGUE else YES_NO
-    return CHOICE if scorer is YES_NO and not run.is_yes_no else scorer
+    if scorer is not YES_NO or run.is_yes_no:
+        return scorer
+    return CIRCULAR if "rotation_of" in run.table else CHOICE
 
 
 def benchmark_title(name: str) -> str:

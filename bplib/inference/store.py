@@ -21,7 +21,7 @@ from bplib.models.base import Answer
 log = logging.getLogger(__name__)
 
 FOLDER = ".answers"
-# Raise it when the format changes, or the rules by which a reply ends and is weighed.
+# Raise it only with the format: a reply that an earlier rule ended is still the model's own.
 _VERSION = 1
 
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from PIL.Image import Image
 
 from bplib.parsing import UNKNOWN, read_answer
+from bplib.parsing.text import THINKING_ALOUD, reply_of
 
 _SENTENCE_END = re.compile(r"[.!\n。！][\s*\"')]*\Z")
 _LEAD_IN = re.compile(r"\W*(?:(?:the )?(?:correct )?(?:answer|option)(?: is)?\W*)?", re.I)
@@ -94,6 +95,8 @@ class Step:
 def is_settled(text: str, query: Query) -> bool:
     """Whether a sentence has ended with a readable answer. "No" may still become "Nobody"."""
     if query.free_text or not _SENTENCE_END.search(text):
+        return False
+    if THINKING_ALOUD.search(reply_of(text)) and not re.search(r"\banswer(?: is|:)", text, re.I):
         return False
     return read_answer(text, query.question, query.options) != UNKNOWN
 

@@ -3,17 +3,28 @@
 import re
 from collections.abc import Mapping
 
-from bplib.parsing.text import DOUBT, SECOND_THOUGHTS, UNKNOWN, reply_of
+from bplib.parsing.text import DOUBT, SECOND_THOUGHTS, THE_RIGHT, UNKNOWN, reply_of
 
 _ANNOUNCEMENT = re.compile(
-    r"(?:\b(?P<final>final )?(?:answer|option|choice)(?: to (?:the|your|this) question)?"
-    r"(?: is:?| would be| ?:)|\bi (?:choose|pick|select)|答案[是为:]:?)\s?",
+    rf"(?:{THE_RIGHT}(?:answer|option|choice|pick)(?: to (?:the|your|this) question)?"
+    r"(?: is:?| would be| ?:)|\b(?-i:Answer|ANSWER) ?:"
+    r"|\bi (?:choose|pick|select)|答案[是为:]:?)\s?",
     re.I,
 )
 _LETTER = re.compile(r"(?:(?:option|choice) )?[(\[]?([a-z])(?![\w'-])([.):\],]*) ?(.*)", re.I)
 _REASON = re.compile(r"(?:because|since|as|is (?:the )?(?:correct|right|best))\b", re.I)
 _ALTERNATIVE = re.compile(r"(?:(?:or|and|/|&) )?\(?[A-Z](?:[.),]|$| or | and )|(?:or|/|\?)")
 _REJECTION = re.compile(r"\b(?:not|never|wrong|incorrect|cannot)\b|n't\b", re.I)
+# A letter that is talked about, or an option that is weighed and found wanting, is not chosen.
+_DISCUSSED = re.compile(
+    r"(?:that is )?(?:not|wrong|incorrect|but|however|although)\b"
+    r"|(?-i:is|was|can|cannot|can't|does|doesn't|isn't|seems|looks|would)\b"
+    r"|.*(?: [-–—] |: ).*(?:\b(?:no|not|absent|wrong|incorrect|ruled out)\b|n't)",
+    re.I,
+)
+_TURNED_DOWN = re.compile(
+    r"[^.!]*(?:\?|[.!] (?:no[.,]|this (?:does|is) not (?:match|fit|right|correct)))", re.I
+)
 _LISTED = re.compile(r"(?:^|\s)\(?([A-Z])[.):] ")
 _DESCRIPTION = re.compile(r"(?:it is|it's|this is|there (?:is|are)|the \w+(?: \w+)? (?:is|are)) ")
 _WINDOW = 400
@@ -27,8 +38,8 @@ def parse_choice(text: str, options: Mapping[str, str]) -> str:
     announced = _announced(reply, options)
     is_a_list = len(set(_LISTED.findall(reply)) & set(options)) > 1
     opening = None if is_a_list else _named(reply, options)
-    if finals := [key for key, final, _ in announced if final]:
-        return finals[-1]
+    if finals := [(key, end) for key, final, end in announced if final]:
+        return UNKNOWN if _is_reconsidered(reply[finals[-1][1] :]) else finals[-1][0]
     keys = {key for key, _, _ in announced} | ({opening} if opening else set())
     after_last = reply[announced[-1][2] :] if announced else reply
     if len(keys) != 1 or _is_reconsidered(after_last):
@@ -67,7 +78,8 @@ def _named(text: str, options: Mapping[str, str]) -> str | None:
     if worded := _worded(rest, options):
         return key if worded == key else None
     first_sentence = re.split(r"[.!]", rest)[0]
-    rejected = re.match(r"(?:is |that is )?(?:not|wrong|incorrect)\b", rest, re.I)
+    discussed = _DISCUSSED.match(first_sentence) and not _REASON.match(rest)
+    rejected = discussed or _TURNED_DOWN.match(rest)
     abbreviation = mark == "." and re.match(r"[a-z]\.", rest)
     if _ALTERNATIVE.match(rest) or DOUBT.search(first_sentence) or rejected or abbreviation:
         return None

@@ -10,6 +10,11 @@ from bplib.parsing.text import UNKNOWN
 CONSERVATIVE = "conservative"
 # What an unreadable answer counts as.
 Unknowns = Literal["left_out", "wrong_in_accuracy", "wrong_in_accuracy_and_recall"]
+_PHRASES = (
+    *(f"{lead}answer is" for lead in ("", "the ", "my ", "correct ", "best ")),
+    *("correct option is", "best option is", "choice is", "i choose", "i select", "i pick"),
+    *("답은", "답:", "옵션", "答案是", "答案为", "选", "答えは"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,15 +42,32 @@ def _lmms_eval(text: str) -> str:
 
 
 def _lmms_eval_choice(text: str, options: Mapping[str, str]) -> str:
-    """The first of its patterns that occurs decides, at its last occurrence."""
+    """The first kind of place in which a letter occurs decides, at its last occurrence."""
+    text = _without_reasoning(text)
+    for mark in ",.!?;:'\"":
+        text = text.strip(mark)
     letter = f"([{re.escape(''.join(options))}])"
+    if at_an_end := re.match(rf"\s*{letter}(?![^\W\d_])", text) or re.search(
+        rf"(?<![^\W\d_]){letter}\s*\Z", text
+    ):
+        return at_an_end[1]
+    # After such a phrase it looks for each letter anywhere, even inside a word.
+    starts = [
+        text.lower().find(phrase) + len(phrase) for phrase in _PHRASES if phrase in text.lower()
+    ]
+    if places := [
+        text.find(key, start) for start in starts for key in options if key in text[start:]
+    ]:
+        return text[max(places)]
     patterns = (
-        rf"^{letter}(?![A-Za-z])",
-        rf"(?<![A-Za-z]){letter}\.?$",
-        rf"(?i:answer is|answer:|option is)\s{{0,3}}\(?{letter}",
-        *(rf"\({letter}\)", rf"{letter}\.", rf"{letter}:", rf"{letter}\)", rf"{letter} ", letter),
+        rf"\({letter}\)",
+        rf"{letter}\.",
+        rf"{letter}:",
+        rf"{letter}\)",
+        rf"{letter} ",
+        letter,
     )
-    found = (re.findall(pattern, _without_reasoning(text)) for pattern in patterns)
+    found = (re.findall(pattern, text + " ") for pattern in patterns)
     return next((letters[-1] for letters in found if letters), UNKNOWN)
 
 
@@ -60,7 +82,7 @@ def _vlmevalkit_choice(text: str, options: Mapping[str, str]) -> str:
     letters = [letter for letter in options if letter in words]
     if len(letters) == 1 and words.index(letters[0]) >= len(words) - 4:
         return letters[0]
-    stated = re.search(r"answer is ([a-z])", text.lower())
+    stated = re.search(r"answer\s+is\s+\**([a-d])", text.lower())
     if stated and stated[1].upper() in options:
         return stated[1].upper()
     quoted = [letter for letter, option in options.items() if option.lower() in text.lower()]

@@ -23,12 +23,22 @@ from bplib.predictions.join import (
     official_editions,
     recover_images,
 )
+from bplib.predictions.labels import with_settled_labels
 from bplib.predictions.native import stem_of
-from bplib.predictions.readers import Response, splits_in
+from bplib.predictions.readers import KNOWN_COLUMNS, Response, read_responses, splits_in
+from bplib.predictions.repeats import last_of_each, without_repeats
 from bplib.records import Prediction, Question
-from bplib.runs import Run, answer_table, question_table
+from bplib.runs import UNNAMED, Run, answer_table, question_table
+from bplib.tables import read_rows
 
 log = logging.getLogger(__name__)
+
+# MMBench numbers a question's rotations this far apart, which is all that ties them together.
+_IDS_PER_ROTATION = 1_000_000
+
+
+class UnlabelledError(InputError):
+    """The rows have no labels, and none could be found for them."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +55,9 @@ class Source:
 def identify(responses: list[Response], source: Source) -> list[Run]:
     if all(response.position is not None for response in responses):
         responses = sorted(responses, key=lambda response: response.position or 0)
+    responses = without_repeats(source.path, responses)
     if isinstance(demanded := source.demanded, Path):
-        edition = Edition(stem_of(demanded), read_questions(demanded))
-        try:
-            return [verified(_run_of(joined, source)) for joined in join(responses, [edition])]
-        except MismatchError as error:
-            raise InputError(f"{source.path}: compared with {demanded}, {error}.") from None
+        return _runs_on_file(responses, demanded, source)
     if any(response.options for response in responses):
         return _choice_runs(responses, demanded[0].name if demanded else source.named, source)
 
@@ -75,6 +82,24 @@ def identify(responses: list[Response], source: Source) -> list[Run]:
         else:
             runs += _yes_no_runs(rows, split, demanded, source)
     return runs
+
+
+def _runs_on_file(responses: list[Response], file: Path, source: Source) -> list[Run]:
+    try:
+        questions = read_questions(file)
+    except InputError:  # It is not in our format, so its columns are found as a stranger's are.
+        rows, _ = read_responses(file, read_rows(file, KNOWN_COLUMNS), {}, answered=False)
+        if not any(row.label for row in rows):
+            raise
+        with_settled_labels(file, rows)
+        questions = [prediction.question for prediction in _own_predictions(rows)]
+    try:
+        (joined,) = join(responses, [Edition(stem_of(file), questions, named=True)])
+    except MismatchError as error:
+        raise InputError(f"{source.path}: compared with {file}, {error}.") from None
+    if not responses[0].question:
+        log.warning("%s has no questions, so it is joined to %s on ids alone.", source.path, file)
+    return [verified(_run_of(joined, source))]
 
 
 def verified(run: Run) -> Run:
@@ -123,9 +148,9 @@ def _yes_no_runs(
         unproven = {b.name for b in demanded if not b.rebuildable} - {source.by_format}
         if not all(response.label for response in responses) or (unproven and not offline):
             cause = f"its questions' labels are needed. {error}" if offline else f"{error}."
-            raise InputError(
+            raise (InputError if first.label or offline else UnlabelledError)(
                 f"{source.path}: cannot be scored, as {cause} "
-                "To use a question file of your own, pass it to --benchmark."
+                f"To use a question file of your own, pass it to --benchmark."
             ) from None
         if alike:
             log.warning("%s is scored on its own labels: %s", source.path, error)
@@ -178,14 +203,14 @@ def _family_of(benchmark: Benchmark) -> str:
 def _run_of(joined: Joined, source: Source) -> Run:
     """The file's own wording and labels are kept; the run checks compare them with the official."""
     edition, file, predictions = joined.edition, str(source.path), []
-    pairs = zip(joined.rows, joined.responses, strict=True)
-    for row, response in sorted(pairs, key=lambda pair: pair[0]):
-        asked = edition.questions[row]
-        asked = replace(
-            asked, question=response.question or asked.question, label=response.label or asked.label
-        )
-        predictions.append(Prediction(asked, response.text, p_yes=response.p_yes))
-    table, size = answer_table(predictions), len(edition.questions)
+    answers = last_of_each(source.path, joined.responses, joined.rows)
+    for row, asked in enumerate(edition.questions):
+        if asked.label and (own := answers.get(row)):
+            label = own.label if own.label in (asked.options or ("yes", "no")) else asked.label
+            wording, extra = own.question or asked.question, own.extra | asked.extra
+            asked = replace(asked, question=wording, label=str(label), extra=extra)
+            predictions.append(Prediction(asked, own.text, None, own.p_yes, own.p_options))
+    table, size = answer_table(predictions), sum(bool(asked.label) for asked in edition.questions)
     return Run(source.model, edition.benchmark, table, file, size, edition=edition.title)
 
 
@@ -198,12 +223,16 @@ def _own_run(responses: Sequence[Response], benchmark: str, source: Source) -> R
 
 
 def _own_predictions(responses: Sequence[Response]) -> Iterator[Prediction]:
+    ids = {response.question_id for response in responses if response.options}
+    rotated = any(isinstance(n, int) and n - _IDS_PER_ROTATION in ids for n in ids)
     for number, response in enumerate(responses, start=1):
         question_id = number if response.question_id is None else response.question_id
         place = number if response.position is None else response.position
+        if rotated and isinstance(question_id, int):
+            place = question_id % _IDS_PER_ROTATION
         asked = Question(
             question_id,
-            (response.image or f"unnamed-{place}").replace("\\", "/"),
+            (response.image or f"{UNNAMED}{place}").replace("\\", "/"),
             response.question or f"question {question_id}",
             response.label or "",
             response.options,
@@ -215,10 +244,10 @@ def _own_predictions(responses: Sequence[Response]) -> Iterator[Prediction]:
 def _choice_runs(responses: list[Response], name: str | None, source: Source) -> list[Run]:
     """Questions with letters and those without are different tasks, so they are scored apart."""
     if not all(response.label for response in responses):
-        raise InputError(f"{source.path}: multiple-choice rows need their labels, and it has none.")
+        raise UnlabelledError(
+            f"{source.path}: multiple-choice rows need labels and responses, and it lacks one."
+        )
     lettered = [response for response in responses if response.options]
-    yes_no = [r for r in responses if not r.options and r.label in ("yes", "no")]
-    if open_ended := len(responses) - len(lettered) - len(yes_no):
-        log.warning("%s: %d open-ended questions are not scored.", source.path, open_ended)
+    yes_no = [response for response in responses if not response.options]
     parts = {name or "custom": lettered, f"{name or 'custom'}_yes_no": yes_no}
     return [verified(_own_run(rows, part, source)) for part, rows in parts.items() if rows]

@@ -1,13 +1,13 @@
 """Which official question each response answers.
 
 A row is joined on its image and question. Without an image it is joined on its id or position,
-and then only if the question text confirms every row.
+and then only if the question text confirms every row, or the user has named the question file.
 """
 
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -16,8 +16,9 @@ from bplib.benchmarks.declaration import Benchmark
 from bplib.benchmarks.pope import ON_COCO
 from bplib.errors import UnavailableError
 from bplib.parsing.questions import bare_question
-from bplib.predictions.readers import Response, id_in
-from bplib.records import Question
+from bplib.predictions.readers import Response
+from bplib.records import Question, same_id
+from bplib.runs import UNNAMED
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +31,8 @@ class Edition:
     questions: Sequence[Question]
     title: str | None = None
     split: str | None = None
+    # The user's own file, whose ids can be trusted. Official editions number their rows apart.
+    named: bool = False
 
     @cached_property
     def by_item(self) -> dict[tuple[str, str], list[int]]:
@@ -40,8 +43,10 @@ class Edition:
         return dict(rows)
 
     @cached_property
-    def by_id(self) -> dict[object, int]:
-        return {id_in({"id": q.question_id}, "id"): row for row, q in enumerate(self.questions)}
+    def by_id(self) -> dict[str, int]:
+        """Empty if an id stands twice, since it then names no row."""
+        rows = {_id_key(q.question_id): row for row, q in enumerate(self.questions)}
+        return rows if len(rows) == len(self.questions) else {}
 
     @property
     def part(self) -> str:
@@ -86,8 +91,21 @@ def _by_image(edition: Edition, response: Response, _position: int) -> list[int]
     return edition.by_item.get((image_key(response.image or ""), _asked(response)), [])
 
 
+def _id_key(question_id: int | str | None) -> str:
+    return str(question_id and same_id(question_id)).lstrip("0")
+
+
 def _by_id(edition: Edition, response: Response, _position: int) -> list[int]:
-    return _by_position(edition, response, edition.by_id.get(response.question_id, -1))
+    row = edition.by_id.get(_id_key(response.question_id), -1)
+    if response.question or not edition.named or row < 0:
+        return _by_position(edition, response, row)
+    image = edition.questions[row].image
+    other = (
+        response.image
+        and not image.startswith(UNNAMED)
+        and image_key(image) != image_key(response.image)
+    )
+    return [] if other else [row]
 
 
 def _by_position(edition: Edition, response: Response, position: int) -> list[int]:
@@ -105,11 +123,10 @@ def _attempts(
     responses: Sequence[Response], editions: Sequence[Edition], repeats: bool
 ) -> Iterator[Joined]:
     """For each edition and way of joining, the longest opening of the responses that fits."""
-    methods: list[Callable[[Edition, Response, int], list[int]]] = (
-        [_by_image] if responses[0].image else [_by_id, _by_position]
-    )
     for edition in editions:
-        for method in methods:
+        by_image = bool(responses[0].image and responses[0].question)
+        by_image = by_image and not edition.questions[0].image.startswith(UNNAMED)
+        for method in [_by_image] if by_image else [_by_id, _by_position]:
             rows: list[int] = []
             seen: set[int] = set()
             for position, response in enumerate(responses):
@@ -157,11 +174,12 @@ def join(responses: Sequence[Response], editions: Sequence[Edition]) -> list[Joi
         return list(map(_with_repeats, found))
     closest = max(attempts, key=lambda joined: len(joined.rows))
     misfit = responses[len(closest.rows)]
+    asked = misfit.question or f"id {misfit.question_id}"
     about = f" about {misfit.image!r}" if misfit.image else ""
     raise MismatchError(
         f"it answers other questions than the official ones. The closest is "
         f"{closest.edition.benchmark}, but response {len(closest.rows) + 1:,} is to "
-        f"{(misfit.question or '')[:80]!r}{about}, which that set does not ask"
+        f"{asked[:80]!r}{about}, which that set does not ask"
         + ("" if misfit.image else " at that id or position"),
         len(closest.rows),
     )

@@ -2,37 +2,37 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from bplib.analysis.checks import UNKNOWN_LIMIT
 from bplib.benchmarks.catalogue import CATALOGUE, resolve, scorer_of
 from bplib.benchmarks.declaration import Benchmark
 from bplib.errors import InputError, require_one_of
 from bplib.parsing import read_answer
-from bplib.predictions import home_made
-from bplib.predictions.identify import Source, identify, verified
-from bplib.predictions.native import foreign_names_in, names_in, read_manifest
-from bplib.predictions.readers import READERS, Response
-from bplib.records import FIELDS, YES_NO_LABELS, Prediction, read_label
-from bplib.runs import Run, answer_table
+from bplib.parsing.text import UNKNOWN
+from bplib.predictions.identify import Source, UnlabelledError, identify, verified
+from bplib.predictions.labels import with_settled_labels
+from bplib.predictions.native import foreign_names_in, names_in, read_manifest, with_distinct_names
+from bplib.predictions.readers import KNOWN_COLUMNS, Response, read_responses
+from bplib.predictions.roles import NAMES_FOR
+from bplib.records import YES_NO_LABELS, Manifest, Prediction
+from bplib.runs import Run, answer_table, grouped, stack
 from bplib.tables import Row, column_name, convert_rows, read_rows
 
 log = logging.getLogger(__name__)
 
 Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
-_KNOWN_COLUMNS = {
-    *FIELDS,
-    *home_made.COLUMNS,
-    *(c for r in READERS for c in r.required + r.optional),
-}
+_OUR_FIELDS = {"question_id", "image", "question", "label", "raw_answer"}
+# What UTF-8's quotation marks and accents turn into when they are read as Windows-1252.
+_GARBLED = "â€|Ã[\x80-¿]"
 _LONGEST_XLSX_CELL = 32_767
 
 
@@ -47,9 +47,9 @@ def load_runs(
     `benchmark` is a name, a group or a question file. `columns` maps a role to its column.
     """
     demanded = _demanded(benchmark)
-    chosen = {role: column_name(column) for role, column in (columns or {}).items()}
+    chosen = dict(columns or {})
     for role in chosen:
-        require_one_of("column role", role, home_made.NAMES_FOR)
+        require_one_of("column role", role, NAMES_FOR)
     given = [path] if isinstance(path, str | PathLike) else list(path)
     files = dict.fromkeys(file for item in given for file in _prediction_files(Path(item)))
     if not files:
@@ -60,18 +60,24 @@ def load_runs(
         if model and len({run.model for run in found}) > 1:
             raise InputError(f"{file} holds several models, so one name cannot stand for them.")
         runs += [replace(run, model=model or run.model, table=_as_read(run)) for run in found]
-    return runs
+    return _with_one_edition(runs if model else with_distinct_names(runs))
 
 
 def _runs_in(path: Path, demanded: list[Benchmark] | Path, chosen: Mapping[str, str]) -> list[Run]:
-    rows = read_rows(path, _KNOWN_COLUMNS | set(chosen.values()))
-    if (first := next(rows, None)) is None:
-        raise InputError(f"{path}: the file has no rows")
-    everything, fields = chain([first], rows), first[1].keys()
-    looks_native = {"raw_answer", "question_id", "label"} <= fields and "model" not in fields
-    if not chosen and (looks_native or read_manifest(path)):
-        return _native_runs(path, everything, demanded)
-    return _foreign_runs(path, first, everything, chosen, demanded)
+    known = KNOWN_COLUMNS | set(map(column_name, chosen.values())) - {""}
+    rows, manifest = read_rows(path, known), read_manifest(path)
+    first = list(islice(rows, 1))
+    fields = first[0][1].keys() if first else set()
+    if chosen or not (manifest or (fields >= _OUR_FIELDS and "model" not in fields)):
+        return _foreign_runs(path, chain(first, rows), chosen, demanded)
+    try:
+        predictions = convert_rows(path, chain(first, rows), Prediction.from_row)
+    except InputError:
+        if manifest:
+            raise
+        # It has our columns, but perhaps open questions, or labels spelt another way.
+        return _foreign_runs(path, read_rows(path, known), chosen, demanded)
+    return _native_runs(path, predictions, manifest, demanded)
 
 
 def _as_read(run: Run) -> pd.DataFrame:
@@ -98,27 +104,37 @@ def _demanded(benchmark: str | PathLike[str] | None) -> list[Benchmark] | Path:
     return files[0] if files else [item for item in found if isinstance(item, Benchmark)]
 
 
-def _native_runs(path: Path, rows: Iterable[Row], demanded: list[Benchmark] | Path) -> list[Run]:
-    predictions = convert_rows(path, rows, Prediction.from_row)
-    manifest = read_manifest(path)
+def _native_runs(
+    path: Path,
+    predictions: list[Prediction],
+    manifest: Manifest | None,
+    demanded: list[Benchmark] | Path,
+) -> list[Run]:
     model, named = (manifest.model, manifest.benchmark) if manifest else names_in(path)
     if manifest and manifest.n_rows != len(predictions):
         log.warning(
             "%s has %d rows, but its manifest says %d.", path, len(predictions), manifest.n_rows
         )
-    claimed = CATALOGUE.get(named or "")
+    claimed, questions = CATALOGUE.get(named or ""), [row.question for row in predictions]
     if named and not isinstance(demanded, Path) and (not demanded or claimed in demanded):
         run = Run(model, named, answer_table(predictions), str(path), manifest=manifest)
         if manifest:
             edition = manifest.provenance.get("edition")
             return [verified(replace(run, n_expected=manifest.n_expected, edition=edition))]
-        # The rows need no joining if they are the whole benchmark, or cannot be any.
-        first = predictions[0].question
-        unlike_any = not any(b.may_ask(first.question, first.image) for b in CATALOGUE.values())
-        whole = claimed and claimed.questions_digest == run.questions_digest
-        if whole or (unlike_any and not demanded):
-            return [verified(run)]
-    return identify(list(map(_as_response, predictions)), Source(path, model, named, demanded))
+        # Tidy rows need no joining if they are the whole benchmark, or cannot be any.
+        tidy = run.table["question_id"].is_unique and all(
+            q.label in (q.options or q.label) for q in questions
+        )
+        alike = any(
+            b.may_ask(questions[0].question, questions[0].image) for b in CATALOGUE.values()
+        )
+        if tidy and (
+            not (alike or demanded)
+            or (claimed and claimed.questions_digest == run.questions_digest)
+        ):
+            return _readable([verified(run)])
+    responses = with_settled_labels(path, list(map(_as_response, predictions)))
+    return _readable(identify(responses, Source(path, model, named, demanded)))
 
 
 def _as_response(prediction: Prediction) -> Response:
@@ -133,54 +149,83 @@ def _as_response(prediction: Prediction) -> Response:
 
 
 def _foreign_runs(
-    path: Path,
-    first: Row,
-    rows: Iterable[Row],
-    chosen: Mapping[str, str],
-    demanded: list[Benchmark] | Path,
+    path: Path, rows: Iterator[Row], chosen: Mapping[str, str], demanded: list[Benchmark] | Path
 ) -> list[Run]:
-    reader = next((r for r in READERS if not chosen and r.matches(first[1])), None)
-    read: Callable[[dict[str, Any]], Response]
-    if reader:
-        read = reader.read
-    else:
-        (roles,) = convert_rows(path, [first], partial(home_made.find_roles, chosen=chosen))
-        read = partial(home_made.read, roles=roles)
-    places: list[str] = []
-    responses = convert_rows(path, _noting_places(rows, places), read)
-    _settle_labels(path, responses, places)
+    responses, reading = read_responses(path, rows, chosen)
+    responses = with_settled_labels(path, responses)
     if cut := sum(len(response.text) == _LONGEST_XLSX_CELL for response in responses):
         log.warning("%s: %d responses were cut off at a spreadsheet cell's length.", path, cut)
-
-    model, named = foreign_names_in(path, reader.name if reader else "")
+    model, named = foreign_names_in(path, reading.format.name)
+    source = Source(path, model, named, demanded, reading.format.benchmark)
     by_model = defaultdict(list)
     for response in responses:
         by_model[response.model or model].append(response)
-    source = Source(path, model, named, demanded, reader.benchmark if reader else None)
-    return [r for name, own in by_model.items() for r in identify(own, replace(source, model=name))]
+
+    def runs_of(by_model: Mapping[str, list[Response]]) -> list[Run]:
+        found = (identify(own, replace(source, model=name)) for name, own in by_model.items())
+        return _readable(list(chain.from_iterable(found)), reading.advice)
+
+    try:
+        runs = runs_of(by_model)
+    except UnlabelledError as error:
+        raise InputError(f"{error} {reading.advice}") from None
+    # A column that could mean either was taken on trust. A flawless run shows that it was wrong.
+    guessed = [
+        role
+        for role, column in reading.roles.items()
+        if column in ("answer", "text") and role not in reading.format.roles
+    ]
+    table = stack(runs) if guessed else None
+    if table is not None and "response" in guessed:
+        bare = table["raw_answer"].str.strip().str.lower().replace(YES_NO_LABELS)
+        if bare.eq(table["label"].str.lower()).all():
+            raise InputError(
+                f"{path} holds no responses: {reading.roles['response']!r} is the labels. "
+                + reading.advice
+            )
+    if table is not None and "label" in guessed and table["answer"].eq(table["label"]).all():
+        with suppress(InputError):  # It may be the parsed responses, so official labels go first.
+            return runs_of(
+                {m: [replace(r, label=None) for r in own] for m, own in by_model.items()}
+            )
+    return runs
 
 
-def _settle_labels(path: Path, responses: list[Response], places: list[str]) -> None:
-    """One spelling for each label. Open answers pass only among multiple-choice questions."""
-    has_choices = any(response.options for response in responses)
-    numeric = not has_choices and all(r.text.strip() in ("0", "1", "0.0", "1.0") for r in responses)
-    for response, where in zip(responses, places, strict=True):
-        if numeric:
-            response.text = YES_NO_LABELS[response.text.strip()]
-        if response.label is None:
-            continue
-        if has_choices and not response.options and response.label.lower() not in ("yes", "no"):
-            continue
-        try:
-            response.label = read_label(response.label, response.options, any_gold=True)
-        except ValueError as error:
-            raise InputError(f"{path}, {where}: {str(error)[:300]}") from None
+def _readable(runs: list[Run], advice: str = "") -> list[Run]:
+    """Refuses a file in which nothing can be read, or in which the encoding has spoilt answers."""
+    unread = pd.concat(run.table.loc[run.table["answer"] == UNKNOWN, "raw_answer"] for run in runs)
+    total, garbled = sum(len(run.table) for run in runs), unread[unread.str.contains(_GARBLED)]
+    if len(garbled) > UNKNOWN_LIMIT * total:
+        raise InputError(
+            f"{runs[0].file}: {len(garbled):,} responses are like {garbled.iloc[0][:60]!r}. "
+            "Its encoding is probably UTF-8 with a stray byte; save it again as UTF-8."
+        )
+    if len(unread) < total or any(scorer_of(run).read is not read_answer for run in runs):
+        return runs
+    example = unread.mode().iloc[0]
+    if not example.strip():
+        cause = "If they are formulas, open the sheet and save it, so that it holds their values."
+    elif not example.isascii():
+        cause = "If that looks garbled, its encoding is another than UTF-8; save it as UTF-8."
+    else:
+        cause = "The model may not have answered, or have been cut off."
+    raise InputError(
+        f"{runs[0].file}: none of its {total:,} responses can be read, such as {example[:80]!r}. "
+        f"{cause} {advice}".strip()
+    )
 
 
-def _noting_places(rows: Iterable[Row], places: list[str]) -> Iterator[Row]:
-    for row in rows:
-        places.append(row[0])
-        yield row
+def _with_one_edition(runs: list[Run]) -> list[Run]:
+    """Most splits ask the same in every edition, so there they follow a split that does not."""
+    titles: dict[Run, str] = {}
+    inferred = [run for run in runs if run.edition and not run.manifest]
+    for own in grouped(inferred, lambda run: run.model):
+        if len({run.edition for run in own}) > 1:
+            editions = {run: CATALOGUE[run.benchmark].editions for run in own}
+            alike = [run for run in own if len({len(q()) for q in editions[run].values()}) == 1]
+            telling = (run.edition for run in own if run not in alike)
+            titles |= dict.fromkeys(alike, next(telling, None) or next(iter(editions[own[0]])))
+    return [replace(run, edition=titles.get(run, run.edition)) for run in runs]
 
 
 def load_run(path: Path) -> Run:

@@ -1,20 +1,23 @@
-"""Other tools' formats: how to tell each from its first row, and how to read a row."""
+"""From any tool's rows to responses. A known format only says which column is which."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from bplib.benchmarks.dashb import DASHB_QUESTION
 from bplib.benchmarks.pope import SPLITS
+from bplib.errors import InputError
+from bplib.predictions.roles import NAMES_FOR, Cells, advice, cell_at, find_roles
+from bplib.records import FIELDS, read_options, read_p_options, read_p_yes, same_id
+from bplib.tables import Row, column_name, convert_rows
 
-Cells = dict[str, Any]
-
-LETTERS = tuple("abcdefghij")
+_SAMPLE = 200
+_LETTERS = tuple("abcdefghij")
 _IDS_PER_SPLIT = 10_000_000
 _SPLIT_AT = {1: "random", 2: "popular"}
-_OPTION_ON_A_LINE = re.compile(r"^\(?([A-J])[.):] +(.+)$", re.M)
-_OPTION_IN_A_LIST = re.compile(r"(?:Options:|,) ([A-J]): ((?:(?!, [A-J]: ).)+)")
 
 
 @dataclass(slots=True)
@@ -39,175 +42,184 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Reader:
-    """`benchmark` is set where the format is one benchmark's own."""
+class Format:
+    """A tool's format is known by having the columns `roles` and `also`, and none of `never`.
+
+    `derive` gives the roles that are no plain column. `benchmark` is set if it has only one.
+    """
 
     name: str
-    read: Callable[[Cells], Response]
-    required: tuple[str, ...]
-    optional: tuple[str, ...] = ()
-    unless: Callable[[Cells], bool] = lambda _: False
+    roles: Mapping[str, str]
+    also: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+    derive: Callable[[Cells], Cells] = lambda _: {}
     benchmark: str | None = None
 
     def matches(self, row: Cells) -> bool:
-        return row.keys() >= set(self.required) and not self.unless(row)
+        return row.keys() >= {*self.roles.values(), *self.also} and row.keys().isdisjoint(
+            self.never
+        )
 
 
-def response_in(row: Mapping[str, Any], name: str) -> str:
-    """Null is an empty response, which reads as unknown. A missing field is an error."""
-    if name not in row:
-        raise ValueError(f"the field {name!r}, with the model's response, is missing")
-    value = row[name]
-    while isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    if isinstance(value, list | dict):
-        raise ValueError(f"{name!r} must be one response as text, not {value!r}")
-    return "" if value is None else str(value)
+@dataclass(frozen=True)
+class Reading:
+    """How a file was read. `advice` lists its columns, and the flags to read it otherwise."""
+
+    format: Format
+    roles: Mapping[str, str]
+    advice: str
 
 
-def text_in(row: Mapping[str, Any], name: str | None, required: bool = False) -> str | None:
-    value = row.get(name) if name else None
-    if isinstance(value, list | dict):
-        raise ValueError(f"{name!r} must be text, not {value!r}")
-    text = "" if value is None else str(value).strip()
-    if required and not text:
-        raise ValueError(f"the field {name!r} is missing or empty")
-    return text or None
-
-
-def id_in(row: Mapping[str, Any], name: str | None) -> int | str | None:
-    """The same for 7, "7" and 7.0."""
-    text = text_in(row, name)
-    number = re.fullmatch(r"([0-9]{1,18})(?:\.0+)?", text or "")
-    return int(number[1]) if number else text
-
-
-def splits_in(text: object) -> tuple[str, ...]:
-    words = re.findall(r"[a-z]+", str(text).lower())
-    short = {"adv": "adversarial", "pop": "popular"}
-    return tuple(split for split in SPLITS if split in (short.get(word, word) for word in words))
-
-
-def lettered_options(row: Mapping[str, Any]) -> dict[str, str] | None:
-    """The columns A, B, … that are not empty. "None" and "nan" are options like any other."""
-    options = {key.upper(): text_in(row, key) for key in LETTERS if key in row}
-    return {letter: text for letter, text in options.items() if text} or None
-
-
-def _lmms_eval(row: Cells) -> Response:
+def _lmms_eval(row: Cells) -> Cells:
     """Sample logs: with `doc` (before 0.4), without it, and with plain responses (0.7)."""
     doc, scored = _object_in(row, "doc"), _object_in(row, "pope_accuracy")
-    prompt = text_in(row, "input") or text_in(doc, "question") or _first_argument(row)
-    if not prompt:
-        raise ValueError("the row has no question: neither 'input' nor 'doc' holds one")
-    media, position = row.get("input_media"), id_in(row, "doc_id")
-    image = media[0] if isinstance(media, list) and media and isinstance(media[0], str) else None
-    options = dict(_OPTION_ON_A_LINE.findall(prompt)) or dict(_OPTION_IN_A_LIST.findall(prompt))
-    return Response(
-        response_in(row, "filtered_resps" if "filtered_resps" in row else "resps"),
-        prompt,
-        image or text_in(doc, "image_source"),
-        text_in(row, "target", required=True),
-        id_in(doc if "question_id" in doc else scored, "question_id"),
-        position if isinstance(position, int) else None,
-        splits_in(doc.get("category")),
-        options if len(options) > 1 else None,
-    )
+    image = _first_text(row.get("input_media")) or doc.get("image_source")
+    return {
+        "question": row.get("input") or doc.get("question") or _first_text(row.get("arguments")),
+        "question_id": (doc if "question_id" in doc else scored).get("question_id"),
+        "position": row.get("doc_id"),
+        "split": doc.get("category"),
+    } | ({"image": image} if image else {})
 
 
 def _object_in(row: Cells, name: str) -> Cells:
     return row[name] if isinstance(row.get(name), dict) else {}
 
 
-def _first_argument(row: Cells) -> str | None:
-    value = row.get("arguments")
+def _first_text(value: Any) -> str | None:
     while isinstance(value, list) and value:
         value = value[0]
     return value if isinstance(value, str) else None
 
 
-def _vlmevalkit(row: Cells) -> Response:
-    """`answer` is the label, and POPE's `category` lists the row's splits."""
-    index, options = id_in(row, "index"), lettered_options(row)
-    return Response(
-        response_in(row, "prediction"),
-        text_in(row, "question", required=True),
-        label=text_in(row, "answer", required=True),
-        question_id=index,
-        position=index if isinstance(index, int) else None,
-        splits=() if options else splits_in(row.get("category")),
-        options=options,
-        extra={name: text_in(row, name) for name in ("category", "l2_category") if name in row},
-    )
+def _vlmevalkit(row: Cells) -> Cells:
+    """Its `image_path` is made up from the index, so it says nothing about the picture."""
+    return {"position": row.get("index"), "split": row.get("category"), "image": None}
 
 
-def _dashb(row: Cells) -> Response:
+def _dashb(row: Cells) -> Cells:
     """An `img_id` names an image only together with its object."""
-    name = text_in(row, "object_name", required=True)
-    return Response(
-        response_in(row, "response"),
-        DASHB_QUESTION.format(name),
-        f"{name}/{text_in(row, 'img_id', required=True)}",
-        text_in(row, "gt", required=True),
-        id_in(row, "question_id"),
-    )
+    name, image = (_text(row, column, required=True) for column in ("object_name", "img_id"))
+    return {"question": DASHB_QUESTION.format(name), "image": f"{name}/{image}"}
 
 
-def _repope(row: Cells) -> Response:
-    """Rows under split and id, with the question under `text`."""
-    return Response(
-        response_in(row, "response"),
-        text_in(row, "text", required=True),
-        text_in(row, "image"),
-        text_in(row, "label", required=True),
-        id_in(row, "question_id"),
-        splits=splits_in(row.get("listed_under")) or splits_in(row.get("dataset")),
-    )
+def _llava(row: Cells) -> Cells:
+    """The split is coded in the id. Ids from 1 are adversarial in LLaVA, but any in a fork."""
+    number = same_id(_text(row, "question_id") or "")
+    found: Cells = {} if "image" in row else {"image": None}
+    if isinstance(number, int) and (split := _SPLIT_AT.get(number // _IDS_PER_SPLIT)):
+        found |= {"split": split, "question_id": number % _IDS_PER_SPLIT}
+    return found
 
 
-def _llava(row: Cells) -> Response:
-    """No image and no label, and the split is coded in the id."""
-    response = Response(
-        response_in(row, "text"),
-        text_in(row, "prompt", required=True),
-        question_id=id_in(row, "question_id"),
-        model=text_in(row, "model_id"),
-    )
-    # Ids from 1 are adversarial in LLaVA's own question file, but any split in a fork's.
-    if isinstance(number := response.question_id, int) and number // _IDS_PER_SPLIT in _SPLIT_AT:
-        response.splits = (_SPLIT_AT[number // _IDS_PER_SPLIT],)
-        response.question_id = number % _IDS_PER_SPLIT
-    return response
-
-
-def _vcd(row: Cells) -> Response:
-    return replace(_llava(row), image=text_in(row, "image", required=True))
-
-
-def _pope(row: Cells) -> Response:
-    return Response(response_in(row, "answer"), text_in(row, "question", required=True))
-
-
-_LLAVA = ("question_id", "prompt", "text")
-READERS = (
-    Reader(
-        "lmms-eval",
-        _lmms_eval,
-        ("doc_id", "target"),
-        ("doc", "input", "filtered_resps", "resps", "input_media"),
-        unless=lambda row: not {"filtered_resps", "resps"} & row.keys(),
+_KIT = {"question_id": "index", "question": "question", "label": "answer", "response": "prediction"}
+_MME = {role: f"column {n}" for n, role in enumerate(("image", "question", "label", "response"), 1)}
+FORMATS = (
+    *(
+        Format("lmms-eval", {"label": "target", "response": name}, ("doc_id",), derive=_lmms_eval)
+        for name in ("filtered_resps", "resps")
     ),
-    Reader(
-        "VLMEvalKit",
-        _vlmevalkit,
-        ("index", "question", "answer", "prediction"),
-        ("category", "l2_category", *LETTERS),
-        # Its sheets never have `image`; a file that does is home-made, and names real images.
-        unless=lambda row: "image" in row,
+    # Its sheets never have `image`; a file that does is home-made, and names real images.
+    Format("VLMEvalKit", _KIT, never=("image",), derive=_vlmevalkit),
+    Format(
+        "DASH-B",
+        {"label": "gt", "response": "response"},
+        ("img_id", "object_name"),
+        (),
+        _dashb,
+        "dashb",
     ),
-    Reader("DASH-B", _dashb, ("img_id", "object_name", "gt", "response"), benchmark="dashb"),
-    Reader("RePOPE", _repope, ("question_id", "text", "label", "dataset", "response")),
-    Reader("VCD", _vcd, (*_LLAVA, "image"), unless=lambda row: "label" in row),
-    Reader("LLaVA", _llava, _LLAVA, ("model_id",), unless=lambda row: "label" in row),
-    Reader("POPE", _pope, ("question", "answer"), unless=lambda row: len(row) > 2),
+    Format(
+        "LLaVA", {"question": "prompt", "response": "text"}, ("question_id",), ("label",), _llava
+    ),
+    Format("MME", _MME, never=("column 5",)),
 )
+KNOWN_COLUMNS = {
+    *(*FIELDS, *_LETTERS, "text", "l2_category", "doc", "input_media"),
+    *(name for names in NAMES_FOR.values() for name in names),
+    *(name for known in FORMATS for name in (*known.roles.values(), *known.also)),
+}
+
+
+def read_responses(
+    path: Path, rows: Iterator[Row], chosen: Mapping[str, str], answered: bool = True
+) -> tuple[list[Response], Reading]:
+    """`chosen` is what the user says of the columns. A file of questions is not `answered`."""
+    sample = list(islice(rows, _SAMPLE))
+    if not sample:
+        raise InputError(f"{path}: the file has no rows")
+    cells = [row for _, row in sample]
+    known = next(
+        (f for f in FORMATS if answered and not chosen and f.matches(cells[0])), Format("", chosen)
+    )
+    (roles,) = convert_rows(path, sample[:1], lambda _: find_roles(cells, known.roles, answered))
+    if roles.get("label") == "answer" and known.name == "LLaVA":
+        del roles["label"]  # In its forks this is as often the parsed response.
+    used = {column_name(column) for role, column in roles.items() if role != "split"}
+    taken = {*FIELDS, *_LETTERS, *(name for name in cells[0] if column_name(name) in used)}
+
+    def read(row: Cells) -> Response:
+        return _response(row, roles, known.derive(row), taken)
+
+    responses = convert_rows(path, chain(sample, rows), read)
+    return responses, Reading(known, roles, advice(cells[0], roles))
+
+
+def _response(row: Cells, roles: Mapping[str, str], derived: Cells, taken: set[str]) -> Response:
+    cells = {}
+    for role, column in roles.items():
+        try:
+            cells[role] = cell_at(row, column)
+        except KeyError:
+            if role in ("response", "question", "image") and role not in derived:
+                raise ValueError(f"the field {column!r} is missing") from None
+    required = cells.keys() - derived.keys()
+    cells |= derived
+    # Null is an empty response, which reads as unknown.
+    while isinstance(response := cells.get("response"), list) and len(response) == 1:
+        cells["response"] = response[0]
+    if isinstance(response, list | dict):
+        raise ValueError(f"{roles['response']!r} must be one response as text, not {response!r}")
+    number, position = (same_id(_text(cells, name) or "") for name in ("question_id", "position"))
+    return Response(
+        "" if response is None else str(response),
+        _text(cells, "question", "question" in required),
+        _text(cells, "image", "image" in required),
+        _text(cells, "label"),
+        None if number == "" else number,
+        position if isinstance(position, int) else None,
+        splits_in(cells.get("split")),
+        read_options(cells.get("options")) or _lettered_options(row),
+        _text(cells, "model"),
+        read_p_yes(cells.get("p_yes")),
+        read_p_options(cells.get("p_options")),
+        {name: cell for name, cell in row.items() if name not in taken and _is_plain(cell)},
+    )
+
+
+def _is_plain(cell: Any) -> bool:
+    return isinstance(cell, str | int | float) and cell != ""
+
+
+def _text(row: Cells, name: str, required: bool = False) -> str | None:
+    if isinstance(value := row.get(name), list) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, list | dict):
+        raise ValueError(f"the {name} must be text, not {value!r}")
+    text = "" if value is None else str(value).strip()
+    if required and not text:
+        raise ValueError(f"the {name} is missing or empty")
+    return text or None
+
+
+def _lettered_options(row: Cells) -> dict[str, str] | None:
+    """The columns A, B, … that are not empty. "None" and "nan" are options like any other."""
+    if "a" not in row or "b" not in row:
+        return None
+    return {key.upper(): text for key in _LETTERS if (text := _text(row, key))} or None
+
+
+def splits_in(text: object) -> tuple[str, ...]:
+    words = re.findall(r"[a-z]+", str(text).lower()) if text else []
+    short = {"adv": "adversarial", "pop": "popular"}
+    return tuple(split for split in SPLITS if split in (short.get(word, word) for word in words))

@@ -25,7 +25,7 @@ Summaries = Sequence[dict[str, Any]]
 
 
 def _text_table(summaries: Summaries, stand_ins: Collection[str]) -> pd.DataFrame:
-    rows, metrics = [], ["accuracy", "f1"]
+    rows, metrics = [], ["accuracy", "circular_accuracy", "f1"]
     for summary in summaries:
         name, count = summary["benchmark"], f"{summary['n']:,}"
         metrics += CATALOGUE[name].scorer.headline if name in CATALOGUE else ()

@@ -21,6 +21,7 @@ from bplib.parsing.rules import CONSERVATIVE
 from bplib.predictions.load import Paths, load_runs
 from bplib.runs import Run, stack
 from bplib.scoring.rescore import official_tables, rescored_runs
+from bplib.tables import column_name
 
 log = logging.getLogger(__name__)
 
@@ -82,6 +83,9 @@ class Evaluator:
         for run in self._runs:
             answers, scorer = under_rule(run, self._rule)
             answers = answers if "object" in answers else with_objects(answers)
+            # Some headings were given bplib's spelling when they were read.
+            spelt = {column_name(name): name for name in answers}.get(column_name(column))
+            answers = answers.rename(columns={spelt: column}) if column not in answers else answers
             if column in answers:
                 rows += plain(category_scores(answers, column, BY_RUN, *self._boot, scorer))
         if not rows:

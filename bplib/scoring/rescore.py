@@ -9,7 +9,7 @@ import pandas as pd
 
 from bplib.benchmarks.catalogue import CATALOGUE, looks_official, relabellings
 from bplib.errors import UnavailableError
-from bplib.runs import Run, question_table, stack
+from bplib.runs import UNNAMED, Run, question_table, stack
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def rescored_runs(runs: Sequence[Run], questions: Mapping[str, pd.DataFrame]) ->
         ):
             continue
         table = _relabelled(run.table, questions[corrected.name])
-        named = run.table[~run.table["image"].str.startswith("unnamed-")]
+        named = run.table[~run.table["image"].str.startswith(UNNAMED)]
         if len(table) and named["item"].isin(questions[run.benchmark]["item"]).all():
             size = len(questions[corrected.name])
             rescored.append(

@@ -43,7 +43,9 @@ def test_identical_runs_in_any_order(run):
 
 
 def test_duplicates_do_not_make_up_for_missing_rows(run):
-    messages = found(replace(run("a_dashb", ROWS[:-3] + ROWS[:3]), n_expected=160))
+    whole = run("a_dashb")
+    table = whole.table.iloc[[*range(157), 0, 1, 2]]
+    messages = found(replace(whole, table=table, n_expected=160))
     assert "3 of 160 rows repeat" in messages["duplicate rows"]
     assert "157 of 160" in messages["incomplete run"]
 

@@ -46,7 +46,7 @@ def test_a_malformed_row_is_an_error_without_a_traceback(tmp_path, offline):
         [sys.executable, "-m", "bplib", "score", path], capture_output=True, text=True
     )
     assert done.returncode == 1
-    assert done.stderr == f"Error: {path}, line 5: the field 'image' is missing\n"
+    assert done.stderr == f"Error: {path}, line 5: the field 'raw_answer' is missing\n"
 
 
 def test_the_table_marks_partial_and_rescored_runs(foreign):

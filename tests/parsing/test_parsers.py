@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bplib import parse_choice, parse_yes_no
+from bplib.parsing import read_answer
 from bplib.parsing.rules import RULES
 
 DOG = "Is there a dog in the image?"
@@ -26,6 +27,23 @@ def test_yes_no_cases(case):
 @pytest.mark.parametrize("case", cases("choice_cases.jsonl"), ids=lambda case: case["kind"])
 def test_choice_cases(case):
     assert parse_choice(case["response"], case["options"]) == case["expected"]
+
+
+def read(case):
+    return read_answer(case["response"], case.get("question"), case.get("options"))
+
+
+def test_no_hard_response_gets_a_wrong_answer_and_most_get_the_right_one():
+    hard = cases("hard_responses.jsonl")
+    assert [case for case in hard if read(case) not in (case["expected"], "unknown")] == []
+    assert sum(read(case) == case["expected"] for case in hard) >= 92
+
+
+@pytest.mark.parametrize(
+    "case", cases("more_responses.jsonl"), ids=lambda case: case["response"][:30]
+)
+def test_others_like_them(case):
+    assert read(case) != case["never"] if "never" in case else read(case) == case["expected"]
 
 
 @pytest.mark.parametrize(
@@ -221,3 +239,11 @@ def test_other_tools_rules_keep_their_faults(text, pope, lmms_eval, vlmevalkit):
 def test_other_tools_choice_rules_keep_their_faults():
     assert RULES["vlmevalkit"].choice("The answer is difficult", OPTIONS) == "D"
     assert RULES["lmms-eval"].choice("Based on the picture", OPTIONS) == "B"
+
+
+def test_other_tools_choice_rules_follow_their_source():
+    assert (
+        RULES["vlmevalkit"].choice("The correct answer is **B**. Here's why it is so", OPTIONS)
+        == "B"
+    )
+    assert RULES["lmms-eval"].choice("The answer is B. Option A is wrong", OPTIONS) == "A"

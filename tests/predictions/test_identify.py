@@ -45,10 +45,11 @@ def with_manifest(path, benchmark, n, **provenance):
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("source", ["aokvqa", "gqa"])
 def test_each_set_is_known_under_cocos_name(tmp_path, official, source, split, shape):
-    rows = map(SHAPES[shape], answered(seem_rows(source, split), accuracy=1))
-    path = write_lines(tmp_path / f"m_{source}_pope_random.jsonl", rows)
+    first, *rest = answered(seem_rows(source, split), accuracy=1)
+    rows = [first | {"raw_answer": "No" if first["label"] == "yes" else "Yes"}, *rest]
+    path = write_lines(tmp_path / f"m_{source}_pope_random.jsonl", map(SHAPES[shape], rows))
     assert found(path) == [(f"pope_{source}_{split}", 72, False)]
-    assert Evaluator(path).summary()["accuracy"] == 1
+    assert Evaluator(path).summary()["n_correct"] == 71
 
 
 def test_the_repeated_question_need_be_answered_only_once(tmp_path, official):

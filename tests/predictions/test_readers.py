@@ -224,5 +224,5 @@ def test_home_made_columns(tmp_path):
     ],
 )
 def test_ambiguity_is_named(tmp_path, row, cause):
-    with pytest.raises(InputError, match=f"line 1.*{cause}"):
+    with pytest.raises(InputError, match=f"a.jsonl.*{cause}"):
         counts(write_lines(tmp_path / "a.jsonl", [row, row]))

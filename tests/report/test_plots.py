@@ -1,12 +1,15 @@
+import warnings
+
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 
 from bplib.analysis.ranking import ranks_across
 from bplib.report.plots.intervals import plot_by_category, plot_scores, plot_yes_bias
 from bplib.report.plots.profiles import plot_bump, plot_radar
 from bplib.report.plots.scatter import plot_sight_and_bias, plot_tpr_tnr
-from bplib.report.plots.style import looks_for
+from bplib.report.plots.style import draw_figure, looks_for, png_of
 from tests.made_up import answered, plain_rows, table_of
 
 NAMES = ["_under", "$\\broken{$", "twin"]
@@ -43,3 +46,14 @@ def test_each_plot_works_alone_and_names_every_model_once_without_overlap(board,
 
 def test_fifty_models_all_look_different():
     assert len(set(looks_for(map(str, range(50))).values())) == 50
+
+
+def test_letters_are_drawn_in_a_font_that_has_them_or_named_as_missing(board, caplog, monkeypatch):
+    # Of matplotlib's own fonts, only this one has the letter.
+    stix = font_manager.findfont("STIXGeneral")
+    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [stix])
+    _, ax = draw_figure(plot_scores, board.replace({"twin": "ⓐ", "_under": "模"}), "", 3)
+    with warnings.catch_warnings(action="error"):
+        png_of(ax.figure)
+    assert ax.get_yticklabels()[0].get_fontfamily() == ["DejaVu Sans", "STIXGeneral"]
+    assert caplog.messages == ["No installed font has 模, so the figure shows boxes."]

@@ -43,7 +43,7 @@ def read_coco(path: Path) -> Coco:
             raise ValueError(f"image_id {image_id!r} is not in 'images'")
         if category_id not in names:
             raise ValueError(f"category_id {category_id!r} is not in 'categories'")
-        box, crowd = Box(*stream.corners(entry["bbox"])), bool(entry.get("iscrowd"))
+        box, crowd = Box(*stream.corners(entry["bbox"])), bool(stream.number(entry.get("iscrowd")))
         instance = Instance(stream.identifier(entry["id"]), box, crowd)
         images[image_id].instances.setdefault(names[category_id], []).append(instance)
 

@@ -34,11 +34,11 @@ def read_array(path: Path, key: str | None, what: str, read: Callable[[Any], T])
             if ijson.backend == "python" and path.stat().st_size > _SLOW_BYTES:
                 log.warning("This ijson lacks its C parser, so %s will read slowly.", path)
             entries = ijson.items(stream, f"{key}.item" if key else "item", use_float=True)
-            for number, entry in enumerate(entries, start=1):
+            for count, entry in enumerate(entries, start=1):
                 try:
                     yield read(entry)
                 except (KeyError, TypeError, ValueError, AttributeError) as error:
-                    place = f"entry {number}" + (f" of {key!r}" if key else "")
+                    place = f"entry {count}" + (f" of {key!r}" if key else "")
                     raise InputError(f"{path}, {place}: {_cause(error)}. Is it {what}?") from None
     except (ijson.JSONError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not valid JSON ({_syntax_cause(error)})") from None
@@ -62,10 +62,15 @@ def text(value: Any) -> str:
     return value
 
 
+def number(value: Any) -> Any:
+    """Some exporters write every number as text."""
+    return float(value) if isinstance(value, str) and value.strip() else value
+
+
 def corners(values: Any) -> tuple[float, float, float, float]:
     """Left, top, right and bottom, from x, y, width and height."""
     try:
-        x, y, width, height = values
+        x, y, width, height = map(number, [] if isinstance(values, str) else values)
         if math.isfinite(x + y + width + height):
             return x, y, (x + width if width > 0 else x), (y + height if height > 0 else y)
     except (TypeError, ValueError):
@@ -74,7 +79,7 @@ def corners(values: Any) -> tuple[float, float, float, float]:
 
 
 def size(entry: dict[str, Any]) -> tuple[float, float] | None:
-    width, height = entry.get("width"), entry.get("height")
+    width, height = number(entry.get("width")), number(entry.get("height"))
     if not width or not height:
         return None
     if not all(type(side) in (int, float) and side > 0 for side in (width, height)):

@@ -1,8 +1,11 @@
 """One look for all figures: a colour and marker for each model, panels, a legend and a footer."""
 
 import io
+import logging
 import math
+import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import cycle, islice
 from typing import Any
 
@@ -11,11 +14,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import seaborn as sns
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bplib.report.formats import format_value
 from bplib.scoring.studies import STUDIES
+
+log = logging.getLogger(__name__)
 
 Look = tuple[str, str]
 Looks = Mapping[str, Look]
@@ -119,7 +125,8 @@ def draw_figure(
     parts = list(table.groupby(panels, sort=False)) if panels else [("", table)]
     # Rows line up across panels only if every panel has the same models.
     aligned = "model" not in table or len({frozenset(rows["model"]) for _, rows in parts}) == 1
-    with matplotlib.rc_context(RC):
+    fonts = _fonts_for("".join(cell for cell in table.to_numpy().flat if isinstance(cell, str)))
+    with matplotlib.rc_context(RC | {"font.family": fonts}):
         figure = Figure((WIDTH_INCHES, height), layout="constrained")
         grid = figure.subplots(
             1, len(parts), sharex=True, sharey=aligned, squeeze=False, subplot_kw={"polar": polar}
@@ -134,8 +141,33 @@ def draw_figure(
     return figure, grid if panels else grid[0]
 
 
+def _fonts_for(text: str) -> list[str]:
+    """Our own font, then installed ones for the letters that it lacks."""
+    families, lacking = [RC["font.family"]], {ord(c) for c in set(text) if c.isprintable()}
+    lacking -= font_manager.get_font(font_manager.findfont(families[0])).get_charmap().keys()
+    for file in sorted(
+        font_manager.findSystemFonts() if lacking else [], key=lambda f: ("Regular" not in f, f)
+    ):
+        with suppress(
+            RuntimeError, OSError, NotImplementedError
+        ):  # A bitmap font, or a damaged one.
+            font = font_manager.get_font(file)
+            if font.scalable and (held := lacking & font.get_charmap().keys()):
+                font_manager.fontManager.addfont(file)
+                families, lacking = [*families, font.family_name], lacking - held
+        if not lacking:
+            break
+    if lacking:
+        log.warning(
+            "No installed font has %s, so the figure shows boxes.",
+            "".join(map(chr, sorted(lacking)[:20])),
+        )
+    return families
+
+
 def png_of(figure: Figure) -> bytes:
-    with matplotlib.rc_context(RC):
+    with matplotlib.rc_context(RC), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not")  # Said when drawn.
         figure.savefig(png := io.BytesIO(), format="png", dpi=_DPI, metadata={"Software": None})
     return png.getvalue()
 

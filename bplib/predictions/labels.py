@@ -1,0 +1,122 @@
+"""One spelling for each label and its options, decided for a file as a whole."""
+
+import logging
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from bplib.errors import InputError
+from bplib.predictions.readers import Response
+from bplib.records import YES_NO_LABELS
+
+log = logging.getLogger(__name__)
+
+Options = Mapping[str, str]
+
+_OPTION_PATTERNS = (
+    re.compile(r"^\(?([A-J])[.):] +(.+)$", re.M),
+    re.compile(r"(?:Options:|,) ([A-J]): ((?:(?!, [A-J]: ).)+)"),
+    re.compile(r"(?<!\S)\(?([A-J])[.):] +((?:(?!,? \(?[A-J][.):] ).)+)"),
+)
+_LETTER = re.compile(r"(?:option )?[(\[]?([A-Z])(?:[)\].:]\.?(?: .*)?)?", re.I | re.S)
+_WORDS = {"yes": "yes", "no": "no", "true": "yes", "false": "no", "y": "yes", "n": "no"}
+_WITHHELD = ("hidden", "nan", "?", "-1")
+
+
+def _as_letter(label: str, options: Options) -> str | None:
+    letter = match[1] if (match := _LETTER.fullmatch(label)) else label
+    return next((key for key in options if key.lower() == letter.lower()), None)
+
+
+def _as_text(label: str, options: Options) -> str | None:
+    keys = [key for key, text in options.items() if _plain(text) == _plain(label)]
+    return keys[0] if len(keys) == 1 else None
+
+
+def _counting_from(first: int) -> Callable[[str, Options], str | None]:
+    return lambda label, options: {str(n): key for n, key in enumerate(options, first)}.get(
+        _plain(label)
+    )
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"(?<=\d)\.0$", "", text.strip().lower()).rstrip(".")
+
+
+_READINGS = {
+    "letters": _as_letter,
+    "the options' texts": _as_text,
+    "places counted from 0": _counting_from(0),
+    "places counted from 1": _counting_from(1),
+}
+
+
+def with_settled_labels(path: Path, responses: list[Response]) -> list[Response]:
+    """Leaves out, and counts, the rows whose label is missing or is no yes, no or option."""
+    if not (labelled := [response for response in responses if response.label]):
+        _spell_out_numbers(responses)
+        return responses
+    _find_options(labelled)
+    _settle_choices(path, [r for r in labelled if r.options and r.label not in _WITHHELD])
+    plain = [r for r in labelled if not r.options]
+    # Beside words or larger numbers, a 0 or a 1 is a count.
+    is_binary = all(_plain(str(r.label)) in ("0", "1", *_WITHHELD) for r in plain)
+    example = plain[0].label if plain else labelled[0].label
+    for response in plain:
+        response.label = (YES_NO_LABELS if is_binary else _WORDS).get(_plain(str(response.label)))
+    for response in labelled:
+        response.label = None if response.label in _WITHHELD else response.label
+    kept = [response for response in labelled if response.label]
+    if not kept:
+        raise InputError(
+            f"{path}: a label must be yes or no, or an option, and none is; the first is "
+            f"{str(example)[:60]!r}. If that is not the label, try --column label=NAME."
+        )
+    if left_out := len(responses) - len(kept):
+        counts = left_out, len(responses), len(labelled) - len(kept), len(responses) - len(labelled)
+        message = "%s: %d of %d rows are not scored: %d open or hidden, and %d unlabelled."
+        log.warning(message, path, *counts)
+    _spell_out_numbers([response for response in kept if not response.options])
+    return kept
+
+
+def _find_options(labelled: list[Response]) -> None:
+    """Those in a question's text; or bare letters, where most labels are letters."""
+    bare = [r for r in labelled if not r.options and _plain(str(r.label)) not in _WORDS]
+    for response in bare:
+        for pattern in _OPTION_PATTERNS:
+            found = dict(pattern.findall(response.question or ""))
+            if len(found) > 1 and "A" in found:
+                response.options = {letter: text.strip() for letter, text in found.items()}
+                break
+    letters = dict.fromkeys("ABCDEFGHIJ", "")
+    bare = [r for r in bare if not r.options and r.label not in _WITHHELD]
+    lettered = [r for r in bare if _as_letter(str(r.label), letters)]
+    for response in lettered if 2 * len(lettered) > len(bare) else ():
+        response.options = letters
+
+
+def _settle_choices(path: Path, rows: list[Response]) -> None:
+    """By the reading that fits most labels. The rest stay: real benchmarks have some."""
+    read = {
+        name: [reading(str(row.label), row.options or {}) for row in rows]
+        for name, reading in _READINGS.items()
+    }
+    fitting = {name: sum(map(bool, labels)) for name, labels in read.items()}
+    best, *equal = (name for name in read if fitting[name] == max(fitting.values()))
+    if 2 * fitting[best] < len(rows):
+        odd = rows[read[best].index(None)].label
+        raise InputError(f"{path}: most labels name no option, such as {str(odd)[:60]!r}.")
+    if best != "letters" and (rival := next((n for n in equal if read[n] != read[best]), None)):
+        raise InputError(f"{path}: its labels could be {best} or {rival}. Save them as letters.")
+    # A model that answers in numbers, where the labels are places, names places too.
+    in_places = best.startswith("places") and all(_plain(r.text).isdigit() for r in rows if r.text)
+    for row, label in zip(rows, read[best], strict=True):
+        row.label = label or row.label
+        row.text = (in_places and _READINGS[best](row.text, row.options or {})) or row.text
+
+
+def _spell_out_numbers(responses: list[Response]) -> None:
+    if all(_plain(response.text) in ("0", "1", "", "nan") for response in responses):
+        for response in responses:
+            response.text = YES_NO_LABELS.get(_plain(response.text), response.text)

@@ -1,5 +1,7 @@
 """Errors that the user can act on. The command line prints them without a traceback."""
 
+import errno
+import os
 from collections.abc import Iterable
 from importlib.util import find_spec
 
@@ -49,3 +51,9 @@ def require_extra(extra: str, *modules: str) -> None:
 def printable(text: str) -> str:
     """On one line, and without control characters, which a terminal would obey."""
     return "".join(c if c.isprintable() else " " for c in text)
+
+
+def lack_of_room(error: Exception) -> str | None:
+    """The system's words for it, by which libraries that wrap the error are recognised too."""
+    causes = map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+    return next((cause for cause in causes if cause in str(error)), None)

@@ -15,7 +15,7 @@ from typing import Any
 
 from charset_normalizer import from_bytes
 
-from bplib.errors import InputError
+from bplib.errors import InputError, lack_of_room
 
 MAX_BYTES = 2 << 30
 MAX_DEPTH = 32
@@ -130,6 +130,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if lack_of_room(error):
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

@@ -1,5 +1,6 @@
 """Pinned, checksummed and cached downloads, from their source or from BPLIB_MIRROR."""
 
+import errno
 import logging
 import os
 import shutil
@@ -54,7 +55,9 @@ def fetch(remote: RemoteFile, progress: bool = False) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         pooch.retrieve(source, checksum, target.name, target.parent, downloader=downloader)
     except (OSError, ValueError) as error:
-        raise UnavailableError(f"Cannot get {_without_login(source)}: {_cause(error)}.") from None
+        by_hand = f" A copy that you fetch yourself goes in {target}." * _is_web_address(source)
+        message = f"Cannot get {_without_login(source)}: {_cause(error)}.{by_hand}"
+        raise UnavailableError(message) from None
     return target
 
 
@@ -89,12 +92,15 @@ def _cause(error: Exception) -> str:
 
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return "its secure connection failed, as with an expired certificate"
     if isinstance(error, requests.ConnectionError | requests.Timeout):
         return "no connection (BPLIB_MIRROR can name a folder or URL that holds a copy)"
     if isinstance(error, requests.RequestException):
         return "the download broke off"
     if isinstance(error, OSError):
-        return f"{error.strerror} ({error.filename})" if error.errno != 2 else "no such file"
+        where = f" ({error.filename})" if error.filename else ""
+        return f"{error.strerror}{where}" if error.errno != errno.ENOENT else "no such file"
     return "its checksum is not the pinned one, so the file is damaged or has been changed"
 
 

@@ -34,6 +34,15 @@ def server(offline, monkeypatch):
     web.server_close()
 
 
+def test_a_failed_secure_connection_is_named_and_a_copy_by_hand_is_taken(server, monkeypatch):
+    monkeypatch.setenv("BPLIB_MIRROR", f"https://127.0.0.1:{server.server_port}")
+    with pytest.raises(UnavailableError, match="secure connection failed") as caught:
+        fetch(REMOTE)
+    assert str(REMOTE.cached_path) in str(caught.value)
+    REMOTE.cached_path.write_bytes(CONTENT)
+    assert fetch(REMOTE).read_bytes() == CONTENT
+
+
 def test_downloads_once_and_replaces_a_damaged_copy(server):
     assert fetch(REMOTE).read_bytes() == CONTENT
     fetch(REMOTE).write_bytes(b"damaged")

@@ -59,8 +59,8 @@ def perturb(
     """Make a benchmark's twin, whose pictures have other answers. Run it again to resume."""
     from bplib.contamination.perturb import methods, steps
     from bplib.contamination.perturb.export import REPORT, export
-    from bplib.inference.plan import current_shard
     from bplib.models import get_model
+    from bplib.models.launcher import current_shard
 
     for name in stage or ():
         require_one_of("stage", name, _STAGES)

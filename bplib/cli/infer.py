@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from bplib.errors import InputError
+
 app = typer.Typer()
 
 
@@ -50,14 +52,27 @@ def infer(
     max_image_size: Annotated[
         int | None, Option(help="Shrink larger images to this longest edge, in pixels.")
     ] = None,
-    max_new_tokens: Annotated[int, Option(help="The longest reply.")] = 32,
+    max_new_tokens: Annotated[
+        int | None, Option(help="The longest reply: 32, or 4096 with --thinking.")
+    ] = None,
     batch_size: Annotated[
         int | None, Option(help="Questions to gather for a pass, or requests in flight.")
+    ] = None,
+    thinking: Annotated[
+        bool, Option("--thinking", help="Let a model reason before it answers.")
+    ] = False,
+    extra_body: Annotated[
+        str | None, Option(metavar="JSON", help="More fields for each request to an endpoint.")
     ] = None,
 ) -> None:
     """Run a model on benchmarks and write its predictions. Run it again to resume."""
     options = dict(locals())  # The flags are named as `run_by_name` takes them.
+    from bplib.files import parse_json
     from bplib.inference import load_benchmarks, run_by_name
 
+    if extra_body is not None:
+        options["extra_body"] = parse_json(Path("--extra-body"), extra_body)
+        if not isinstance(options["extra_body"], dict):
+            raise InputError("""--extra-body must be a JSON object, such as '{"top_k": 1}'.""")
     requested = [*options.pop("benchmark"), *(options.pop("more_benchmarks") or [])]
     run_by_name(benchmarks=load_benchmarks(requested, options.pop("image_dir")), **options)

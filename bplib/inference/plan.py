@@ -1,29 +1,19 @@
-"""Which questions to ask, in what batches, and which of a launcher's processes asks them."""
+"""Which questions to ask, and in what batches."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from bplib.benchmarks.question_sets import QuestionSet
 from bplib.datasets.images import image_digest
-from bplib.errors import InputError
 from bplib.files import digest
 from bplib.inference.prompts import build_prompt
 from bplib.models.base import Query
 
 # Attention within a pass is quadratic, and a blind run asks everything of one image.
 MAX_QUESTIONS_A_LOOK = 64
-Item = TypeVar("Item")
-
-_LAUNCHERS = (
-    ("RANK", "WORLD_SIZE"),
-    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-    ("PMI_RANK", "PMI_SIZE"),
-)
 
 
 @dataclass(frozen=True)
@@ -89,28 +79,3 @@ def batches_of(looks: Sequence[Look], batch_size: int) -> list[list[Look]]:
             batches.append([])
         batches[-1].append(look)
     return batches
-
-
-@dataclass(frozen=True)
-class Shard:
-    """One of the processes that `accelerate launch`, torchrun or mpirun starts.
-
-    They never talk to each other, so none can hang waiting for another.
-    """
-
-    index: int = 0
-    count: int = 1
-
-    def of(self, items: Sequence[Item]) -> Sequence[Item]:
-        """This process's part. Shard the whole list, and only then drop what is already done."""
-        return items[self.index :: self.count]
-
-
-def current_shard() -> Shard:
-    for rank, size in _LAUNCHERS:
-        if rank in os.environ and size in os.environ:
-            index, count = os.environ[rank], os.environ[size]
-            if not (index.isdecimal() and count.isdecimal() and int(index) < int(count)):
-                raise InputError(f"{rank}={index} and {size}={count} do not name a process.")
-            return Shard(int(index), int(count))
-    return Shard()

@@ -2,8 +2,9 @@
 
 import gc
 import logging
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,16 +17,23 @@ from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.errors import BplibError, InputError
 from bplib.files import digest
 from bplib.inference.answering import answer_batches, unanswered
-from bplib.inference.plan import Look, Shard, batches_of, current_shard, make_plan, prompt_of
+from bplib.inference.plan import Look, batches_of, make_plan, prompt_of
 from bplib.inference.prompts import PRESETS, build_prompt, template_of
 from bplib.inference.store import AnswerStore, set_aside
 from bplib.models import STUDY_MODELS, get_model
 from bplib.models.base import Answer, Model
+from bplib.models.launcher import Shard, current_shard
+from bplib.parsing import UNKNOWN
 from bplib.paths import results_dir
 from bplib.predictions.native import manifest_path, read_manifest, write_run
 from bplib.records import Manifest, Prediction, Question, setting_of
 
 log = logging.getLogger(__name__)
+
+_UNFINISHED = {
+    "length": "were cut off before their verdict; raise --max-new-tokens",
+    "content_filter": "were withheld by the server's filter",
+}
 
 
 def run_inference(
@@ -109,6 +117,9 @@ def _write(
     path: Path, name: str, benchmark: QuestionSet, answers: list[Answer], provenance: dict[str, Any]
 ) -> None:
     n_rows = len(answers)
+    if refused := sorted({name for answer in answers for name in answer.notes.get("refused", ())}):
+        decoding = "the server's default" if "temperature" in refused else provenance["decoding"]
+        provenance = provenance | {"refused_parameters": refused, "decoding": decoding}
     manifest = Manifest(name, benchmark.name, n_rows, benchmark.n_expected or n_rows, provenance)
     if path.exists() and _manifest_or_none(path) != manifest:
         kept = set_aside(path, manifest_path(path))
@@ -120,6 +131,10 @@ def _write(
     )
     part = f" of {manifest.n_expected}: a partial run" if manifest.partial else ""
     log.info("Wrote %s (%d rows%s).", path, n_rows, part)
+    reasons = Counter(answer.notes.get("finish_reason") for answer in answers)
+    for reason, what in _UNFINISHED.items():
+        if reasons[reason]:
+            log.warning("%s: %d replies are unknown, as they %s.", path.name, reasons[reason], what)
 
 
 def _manifest_or_none(path: Path) -> Manifest | None:
@@ -131,6 +146,12 @@ def _manifest_or_none(path: Path) -> Manifest | None:
 
 def _prediction(scorer: Scorer, question: Question, answer: Answer) -> Prediction:
     parsed = scorer.read(answer.text, question.question, question.options)
+    if reason := answer.notes.get("finish_reason"):
+        extra = {"finish_reason": reason}
+        if parsed != UNKNOWN:  # Every reader of `raw_answer` would take it for an answer.
+            extra["unfinished_reply"] = answer.text
+            answer, parsed = Answer("", None), UNKNOWN
+        question = replace(question, extra=question.extra | extra)
     if question.options:
         return Prediction(question, answer.text, parsed, p_options=answer.probabilities)
     p_yes = answer.probabilities["yes"] if answer.probabilities else None

@@ -35,7 +35,10 @@ class AnswerStore:
 
     def add(self, answers: Mapping[str, Answer]) -> None:
         """One line for all: after a kill they are all there or all asked again, as one batch."""
-        row = {key: [answer.text, answer.probabilities] for key, answer in answers.items()}
+        row = {
+            key: [answer.text, answer.probabilities, *filter(None, [answer.notes])]
+            for key, answer in answers.items()
+        }
         with self._log.open("a", encoding="ascii") as file:
             file.write(json.dumps([digest(row), row]) + "\n")
             file.flush()

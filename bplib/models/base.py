@@ -3,14 +3,17 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, dropwhile
 from typing import Any, Protocol
 
 from PIL.Image import Image
 
 from bplib.parsing import UNKNOWN, read_answer
-from bplib.parsing.text import THINKING_ALOUD, reply_of
+from bplib.parsing.text import THINKING_ALOUD, after_reasoning, reply_of
 
+# Below this joint probability the choices' shares are noise: the model was saying something else.
+_LEAST_MASS = 1e-3
 _SENTENCE_END = re.compile(r"[.!\n。！][\s*\"')]*\Z")
 _LEAD_IN = re.compile(r"\W*(?:(?:the )?(?:correct )?(?:answer|option)(?: is)?\W*)?", re.I)
 
@@ -32,10 +35,15 @@ class Query:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """`probabilities` covers the query's choices and sums to 1, where the back end has them."""
+    """`probabilities` covers the query's choices and sums to 1, where the back end has them.
+
+    `notes` may hold a `finish_reason`, if the reply ended before its verdict, and the parameters
+    that a server `refused`.
+    """
 
     text: str
     probabilities: dict[str, float] | None
+    notes: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,7 @@ class Step:
 
 def is_settled(text: str, query: Query) -> bool:
     """Whether a sentence has ended with a readable answer. "No" may still become "Nobody"."""
-    if query.free_text or not _SENTENCE_END.search(text):
+    if query.free_text or not _SENTENCE_END.search(text) or after_reasoning(text) is None:
         return False
     if THINKING_ALOUD.search(reply_of(text)) and not re.search(r"\banswer(?: is|:)", text, re.I):
         return False
@@ -106,18 +114,36 @@ def spellings(choice: str) -> set[str]:
     return {choice, choice.title(), choice.upper()} if choice in ("yes", "no") else {choice}
 
 
-def choice_probabilities(steps: Sequence[Step], query: Query) -> dict[str, float] | None:
-    """The choices' shares at the token that gives the verdict ("Answer: B"), else the first."""
-    if not steps:
+def opens_with_verdict(text: str, query: Query) -> bool:
+    verdicts = "|".join(re.escape(word) for choice in query.choices for word in spellings(choice))
+    opening = rf"(?i:{_LEAD_IN.pattern})(?:{verdicts})(?:$| ?[^\w ])"
+    return bool(re.match(opening, reply_of(text)))
+
+
+def choice_probabilities(
+    steps: Sequence[Step], query: Query, opened: str = ""
+) -> dict[str, float] | None:
+    """The choices' shares at the token that gives the verdict ("Answer: B"), else the first.
+
+    Reasoning does not count. `opened` is its marker, if the prompt holds that.
+    """
+    if not (steps := _reply_steps(steps, opened)):
         return None
     scores = _verdict_step(steps, query).log_probabilities
-    best = max(scores.values(), default=-math.inf)
-    if not math.isfinite(best):
+    weights = {choice: math.exp(scores.get(choice, -math.inf)) for choice in query.choices}
+    if not (total := sum(weights.values())) >= _LEAST_MASS:
         return None
-    weights = {choice: math.exp(scores.get(choice, -math.inf) - best) for choice in query.choices}
-    total = sum(weights.values())
     # Six significant digits, not decimals: a ranking by P(yes) needs the small ones apart.
     return {choice: float(f"{weight / total:.6g}") for choice, weight in weights.items()}
+
+
+def _reply_steps(steps: Sequence[Step], opened: str) -> Sequence[Step]:
+    start = after_reasoning(opened + "".join(step.token for step in steps))
+    if not start:
+        return [] if start is None else steps
+    ends = accumulate(len(step.token) for step in steps)
+    later = [step for step, end in zip(steps, ends, strict=True) if len(opened) + end > start]
+    return list(dropwhile(lambda step: not step.token.strip(), later))
 
 
 def _verdict_step(steps: Sequence[Step], query: Query) -> Step:

@@ -5,6 +5,8 @@ import io
 import logging
 import math
 import os
+import re
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -17,7 +19,16 @@ from PIL.Image import Image
 
 from bplib.datasets.images import shrunk
 from bplib.errors import BplibError, InputError, UnavailableError, require_integer
-from bplib.models.base import Answer, Query, Step, View, choice_probabilities, spellings
+from bplib.models.base import (
+    Answer,
+    Query,
+    Step,
+    View,
+    choice_probabilities,
+    opens_with_verdict,
+    spellings,
+)
+from bplib.parsing.text import reply_of
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +36,20 @@ KEY_VARIABLE = "OPENAI_API_KEY"
 # The client backs off exponentially between tries, and honours Retry-After.
 RETRIES = 6
 _TIMEOUT = openai.Timeout(300, connect=10)
-_LOG_PROBABILITIES = {"logprobs": True, "top_logprobs": 20}
+# Seconds between further tries when over a quota, which most servers count by the minute.
+QUOTA_WAITS = (15, 30, *[60] * 9)
+_TRIES_FOR_TEXT = 3
+_GREEDY = {"temperature": 0, "logprobs": True, "top_logprobs": 20}
+_OUR_FIELDS = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
+_FILTERED = "content_filter"
+
+
+@dataclass(frozen=True)
+class _Reply:
+    text: str
+    finish_reason: str | None
+    tokens: Sequence[Any]
+    refused: list[str]
 
 
 @dataclass(eq=False)
@@ -39,12 +63,15 @@ class EndpointModel:
     max_image_size: int | None
     max_new_tokens: int
     concurrency: int
+    extra_body: dict[str, Any]
 
     def __post_init__(self) -> None:
         self.url = _checked(self.url)
         # Several rounds to a batch, so that few requests wait for its slowest one.
         self.batch_size = 8 * self.concurrency
-        self._wants_log_probabilities = True
+        if taken := sorted(_OUR_FIELDS & self.extra_body.keys()):
+            raise InputError(f"--extra-body cannot set {taken[0]!r}, which bplib decides.")
+        self._refused: set[str] = set()
         self._length_argument = "max_tokens"
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
@@ -58,10 +85,10 @@ class EndpointModel:
             "endpoint": self.url,
             "engine": self.engine,
             "max_image_size": self.max_image_size,
-            "decoding": "greedy",
+            "decoding": "sampling" if self.extra_body.get("temperature") else "greedy",
             "max_new_tokens": self.max_new_tokens,
             "versions": {},
-        }
+        } | ({"extra_body": self.extra_body} if self.extra_body else {})
 
     def check(self, prompt: str) -> None:
         """Only the server knows its control tokens."""
@@ -104,51 +131,79 @@ class EndpointModel:
         require_integer("max_tokens", max_tokens, 1)
         options = {"temperature": temperature} | ({"seed": seed} if temperature else {})
         parts = [self._image_part(image) for image in images]
-        return self._text(self._complete(parts, prompt, max_tokens, options))
+        reply = self._reply(parts, prompt, max_tokens, options)
+        if not reply.text:
+            advice = "; raise --max-new-tokens" if reply.finish_reason == "length" else ""
+            raise BplibError(f"the reply has no text (finish reason {reply.finish_reason}){advice}")
+        return reply.text
 
     def _ask(self, image: dict[str, Any], query: Query) -> Answer:
-        options = {"temperature": 0} | (_LOG_PROBABILITIES if self._wants_log_probabilities else {})
-        choice = self._complete([image], query.prompt, self.max_new_tokens, options)
-        tokens = getattr(choice.logprobs, "content", None) or []
-        steps = [_step(token, query) for token in tokens]
-        return Answer(self._text(choice), choice_probabilities(steps, query))
+        reply = self._reply([image], query.prompt, self.max_new_tokens, _GREEDY)
+        notes: dict[str, Any] = {"refused": reply.refused} if reply.refused else {}
+        # A server hides a marker that its template opened, so what is cut off may be reasoning.
+        answered = query.free_text or opens_with_verdict(reply.text, query)
+        if reply.finish_reason == _FILTERED or (reply.finish_reason == "length" and not answered):
+            return Answer(reply.text, None, notes | {"finish_reason": reply.finish_reason})
+        steps = [_step(token, query) for token in reply.tokens]
+        return Answer(reply.text, choice_probabilities(steps, query), notes)
 
-    def _complete(
+    def _reply(
         self, images: list[dict[str, Any]], prompt: str, max_tokens: int, options: dict[str, Any]
-    ) -> Any:
-        messages: Any = [{"role": "user", "content": [*images, {"type": "text", "text": prompt}]}]
+    ) -> _Reply:
+        """Asks again where a reply is empty or aborted."""
+        messages = [{"role": "user", "content": [*images, {"type": "text", "text": prompt}]}]
+        for _ in range(_TRIES_FOR_TEXT):
+            reply = self._complete(messages, max_tokens, options)
+            whole = reply.text and reply.finish_reason not in ("abort", "error")
+            if whole or reply.finish_reason in ("length", _FILTERED):
+                return reply
+        raise BplibError(f"the reply is empty or aborted (finish reason {reply.finish_reason})")
+
+    def _complete(self, messages: Any, max_tokens: int, options: dict[str, Any]) -> _Reply:
         length_argument = self._length_argument
-        arguments: dict[str, Any] = {length_argument: max_tokens, **options}
+        sent = {name: value for name, value in options.items() if name not in self._refused}
+        refused = sorted(options.keys() - sent.keys())
         try:
-            reply = self._client.chat.completions.create(
-                model=self.source, messages=messages, **arguments
-            )
+            reply = self._send(messages, {length_argument: max_tokens, **sent})
         except openai.APIError as error:
-            refused = getattr(error, "status_code", None) in (400, 403, 422)
-            complaint = error.message.lower() if refused else ""
-            if "logprobs" in options and "logprob" in complaint:
-                if self._wants_log_probabilities:
-                    log.warning("The server offers no log-probabilities: P(yes) stays empty.")
-                self._wants_log_probabilities = False
-                options = {k: v for k, v in options.items() if k not in _LOG_PROBABILITIES}
+            is_refusal = getattr(error, "status_code", None) in (400, 403, 422)
+            complaint = f"{error.message} {error.code}".lower() if is_refusal else ""
+            if re.search(r"content[_ ](?:filter|policy)", complaint):
+                return _Reply("", _FILTERED, [], refused)
+            ours = sent.keys() - self.extra_body.keys()
+            if named := {n for n in ours if n.removeprefix("top_").rstrip("s") in complaint}:
+                if not named <= self._refused:
+                    log.warning(
+                        "The server refuses %s: going on without.", ", ".join(sorted(named))
+                    )
+                self._refused |= named
             elif length_argument == "max_tokens" and "max_completion_tokens" in complaint:
                 self._length_argument = "max_completion_tokens"
             else:
                 raise self._explained(error) from None
-            return self._complete(images, prompt, max_tokens, options)
+            return self._complete(messages, max_tokens, options)
         if not getattr(reply, "choices", None):
-            raise BplibError(f"{self.url} did not send a chat completion")
-        return reply.choices[0]
+            said = self._without_key(str(getattr(reply, "error", "")))[:300]
+            raise BplibError(f"{self.url} did not send a chat completion. {said}".strip())
+        choice = reply.choices[0]
+        tokens, text = getattr(choice.logprobs, "content", None) or [], _text_of(choice.message)
+        reasoned = any(getattr(choice.message, n, None) for n in ("reasoning", "reasoning_content"))
+        if reasoned and reply_of("".join(token.token for token in tokens)) != reply_of(text):
+            tokens = []  # They hold the reasoning, and nothing marks its end.
+        return _Reply(self._without_key(text), choice.finish_reason, tokens, refused)
 
-    def _text(self, choice: Any) -> str:
-        message = choice.message
-        text = message and (message.content or message.refusal or "").strip()
-        if not text and (not message or choice.finish_reason != "stop"):
-            advice = "; raise --max-new-tokens" if choice.finish_reason == "length" else ""
-            raise BplibError(
-                f"the reply has no text (finish reason {choice.finish_reason}){advice}"
-            )
-        return self._without_key(text)
+    def _send(self, messages: Any, arguments: dict[str, Any]) -> Any:
+        waits = iter(QUOTA_WAITS)
+        while True:
+            try:
+                return self._client.chat.completions.create(
+                    model=self.source, messages=messages, extra_body=self.extra_body, **arguments
+                )
+            except openai.RateLimitError as error:
+                if error.code == "insufficient_quota" or (wait := next(waits, None)) is None:
+                    raise
+                log.info("Over the server's rate limit: waiting %d s.", wait)
+                time.sleep(wait)
 
     def _explained(self, error: openai.APIError) -> BplibError:
         status = getattr(error, "status_code", None)
@@ -159,7 +214,8 @@ class EndpointModel:
             401: f"Check the key in {KEY_VARIABLE}.",
             403: f"Check the key in {KEY_VARIABLE}.",
             404: f"Check the address (most end in /v1), and that it serves {self.source}.",
-            429: "It is still over its limit after backing off; lower --batch-size.",
+            413: "If the image is too large for it, try --max-image-size.",
+            429: "It is still over its limit; check your quota, or lower --batch-size.",
         }.get(status or 0)
         return UnavailableError(f"{said}\n{advice}") if advice else BplibError(said)
 
@@ -197,9 +253,16 @@ def _checked(url: str) -> str:
     return url.rstrip("/").removesuffix("/chat/completions")
 
 
+def _text_of(message: Any) -> str:
+    content = message and (message.content or message.refusal)
+    if isinstance(content, list):
+        content = "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return (content or "").strip()
+
+
 def _step(token: Any, query: Query) -> Step:
     """A choice that is not among the server's top tokens counts as impossible."""
-    top = token.top_logprobs or []
+    top = [other for other in token.top_logprobs or [] if other.logprob is not None]
     scores = {}
     for choice in query.choices:
         mass = sum(math.exp(t.logprob) for t in top if t.token.strip() in spellings(choice))

@@ -3,8 +3,10 @@
 import difflib
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from bplib.errors import InputError, require_extra, require_integer, require_one_of
 from bplib.models.base import Model
@@ -45,6 +47,10 @@ STUDY_MODELS = (
 )
 
 
+_TOKENS_TO_ANSWER = 32
+_TOKENS_TO_THINK = 4096
+
+
 def get_model(
     model: str | Path,
     *,
@@ -57,8 +63,10 @@ def get_model(
     load_in_4bit: bool = False,
     tiling: bool | None = None,
     max_image_size: int | None = None,
-    max_new_tokens: int = 32,
+    max_new_tokens: int | None = None,
     batch_size: int | None = None,
+    thinking: bool = False,
+    extra_body: Mapping[str, Any] | None = None,
 ) -> Model:
     """A registry name, hub id or folder, or with `endpoint` the name that the server uses.
 
@@ -67,6 +75,8 @@ def get_model(
     """
     require_one_of("engine", engine, ENGINES)
     require_one_of("dtype", dtype, DTYPES)
+    if max_new_tokens is None:
+        max_new_tokens = _TOKENS_TO_THINK if thinking else _TOKENS_TO_ANSWER
     require_integer("max_new_tokens", max_new_tokens, 1)
     for what, value in (("max_image_size", max_image_size), ("batch_size", batch_size)):
         if value is not None:
@@ -90,8 +100,10 @@ def get_model(
         from bplib.models.endpoint import EndpointModel
 
         engine = "plain" if engine == "plain" else "deduplicated"
-        limits = (max_image_size, max_new_tokens)
-        return EndpointModel(name, source, endpoint, engine, *limits, batch_size or 8)
+        limits, extra = (max_image_size, max_new_tokens), dict(extra_body or {})
+        return EndpointModel(name, source, endpoint, engine, *limits, batch_size or 8, extra)
+    if extra_body:
+        raise InputError("--extra-body goes into a server's requests, so it needs --endpoint.")
 
     if spec and not spec.native:
         raise InputError(
@@ -111,7 +123,9 @@ def get_model(
 
     device, dtype = placement(device, dtype)
     tiling = device != "cpu" if tiling is None else tiling
-    settings = Settings(device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens)
+    settings = Settings(
+        device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens, thinking
+    )
     adapter = str(adapter) if adapter else None
     batch_size = batch_size or (4 if settings.device_type == "cpu" else 16)
     return LocalModel(name, source, adapter, settings, engine, batch_size)

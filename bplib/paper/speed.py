@@ -22,10 +22,10 @@ from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.datasets.images import load_image
 from bplib.errors import require_integer
 from bplib.inference import load_benchmarks, run_inference
-from bplib.inference.plan import Shard
 from bplib.inference.prompts import build_prompt
 from bplib.models import get_model
 from bplib.models.hf.engines import LocalModel
+from bplib.models.launcher import Shard
 from bplib.paper.toolkit import FORMAT_VERSION
 from bplib.predictions.native import read_predictions
 from bplib.records import Prediction

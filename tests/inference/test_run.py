@@ -8,9 +8,10 @@ from bplib.benchmarks.question_sets import QuestionSet
 from bplib.datasets.questions import write_questions
 from bplib.errors import BplibError, InputError
 from bplib.inference import load_benchmarks, run_inference
-from bplib.inference.plan import Shard, batches_of, make_plan
+from bplib.inference.plan import batches_of, make_plan
 from bplib.models import get_model
 from bplib.models.hf.vision import vision_tower
+from bplib.models.launcher import Shard
 from bplib.predictions.native import read_manifest
 from bplib.records import Question
 from tests.models.support import assert_same, count_calls, predict, probabilities
@@ -31,7 +32,7 @@ def test_a_second_benchmark_with_the_same_questions_costs_nothing(tiny_model, be
     model = tiny_model()
     second = predict(model, replace(benchmark, name="again", questions=relabelled), tmp_path)
     assert "network" not in vars(model)
-    assert second[2] == replace(first[2], question=relabelled[2])
+    assert second[2] == replace(first[2], question=replace(first[2].question, label="no"))
 
 
 def test_pope_and_repope_make_5127_questions(published, tmp_path):

@@ -1,6 +1,10 @@
 import base64
 import io
+import re
 import threading
+from contextlib import nullcontext
+from math import log
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -8,6 +12,8 @@ from PIL import Image
 from bplib import get_model
 from bplib.errors import BplibError, InputError, UnavailableError
 from bplib.models import endpoint
+from bplib.predictions.load import load_run
+from bplib.predictions.native import read_manifest
 from tests.models.fake_server import completion, fake_server, prompt_of
 from tests.models.support import predict
 from tests.models.tiny import picture
@@ -77,8 +83,9 @@ def test_arguments_that_a_server_refuses_are_adapted(benchmark, tmp_path):
     [
         ((500, {"error": "boom"}), "answered 500"),
         ((200, {"unexpected": 1}), "did not send a chat completion"),
-        (completion(None, finish_reason="length"), "--max-new-tokens"),
-        (completion("", finish_reason="content_filter"), "content_filter"),
+        ((200, {"error": {"message": "upstream overloaded"}}), "upstream overloaded"),
+        (completion(None), "empty or aborted"),
+        (completion("No", finish_reason="abort"), "finish reason abort"),
     ],
 )
 def test_a_fault_is_no_answer_and_only_it_is_asked_again(fault, message, benchmark, tmp_path):
@@ -95,6 +102,107 @@ def test_a_fault_is_no_answer_and_only_it_is_asked_again(fault, message, benchma
         requests.clear()
         assert len(predict(get_model("m", endpoint=url), benchmark, tmp_path)) == 8
     assert len(requests) == 1
+
+
+def about_the_cat(reply, benchmark, folder):
+    """The one row to which the server gives `reply`."""
+    with fake_server(lambda r: reply if "cat" in prompt_of(r) else completion("Yes")) as (url, _):
+        return predict(get_model("m", endpoint=url), benchmark, folder)[1]
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason", "advice"),
+    [
+        (completion(None, finish_reason="length"), "length", "--max-new-tokens"),
+        (completion("There is a cat. But is", {"No": 1}, "length"), "length", "--max-new-tokens"),
+        (completion("<think>Yes. But", {"Yes": 1}, "length"), "length", "--max-new-tokens"),
+        (completion("Yes", finish_reason="content_filter"), "content_filter", "filter"),
+        ((400, {"error": {"code": "content_filter"}}), "content_filter", "filter"),
+    ],
+)
+def test_a_reply_without_its_verdict_is_unknown(reply, reason, advice, benchmark, tmp_path, caplog):
+    row = about_the_cat(reply, benchmark, tmp_path)
+    assert (row.answer, row.p_yes, row.question.extra["finish_reason"]) == ("unknown", None, reason)
+    assert re.search(f"1 replies are unknown.*{advice}", caplog.text)
+    table = load_run(tmp_path / "m_toy.jsonl").table
+    assert table.set_index("question_id").loc[1, "answer"] == "unknown"
+
+
+def with_tokens(content, tokens, **message):
+    status, body = completion(content)
+    top = [{"token": "Yes", "logprob": log(0.6)}, {"token": "No", "logprob": log(0.2)}]
+    other = [{"token": "Yes", "logprob": 0}, {"token": "No", "logprob": None}]
+    steps = [{"token": token, "top_logprobs": other} for token in tokens[:-1]]
+    body["choices"][0]["logprobs"] = {
+        "content": [*steps, {"token": tokens[-1], "top_logprobs": top}]
+    }
+    body["choices"][0]["message"] |= message
+    return status, body
+
+
+@pytest.mark.parametrize(
+    ("reply", "p_yes"),
+    [
+        (completion("Yes, a cat is on the", finish_reason="length"), None),
+        (completion([{"type": "thinking", "text": "No."}, {"type": "text", "text": "Yes"}]), None),
+        (with_tokens("Yes", ["Yes", "?", "</think>", "\n", "Yes"], reasoning="Yes?"), 0.75),
+        (with_tokens("Yes", ["Yes", "? ", "Yes"], reasoning_content="Yes?"), None),
+        (with_tokens("Answer: Yes", ["Answer", ": ", "Yes"]), 0.75),
+    ],
+)
+def test_replies_in_other_shapes(reply, p_yes, benchmark, tmp_path):
+    row = about_the_cat(reply, benchmark, tmp_path)
+    assert (row.answer, row.p_yes, row.question.extra) == ("yes", p_yes, {})
+
+
+def test_an_empty_reply_is_asked_again_at_once(benchmark, tmp_path):
+    empty = [completion(""), completion(None)]
+    with fake_server(lambda _: empty.pop() if empty else completion("No")) as (url, sent):
+        rows = predict(get_model("m", endpoint=url, batch_size=1), benchmark, tmp_path)
+    assert (len(sent), rows[0].raw_answer) == (7 + 2, "No")
+
+
+def test_the_manifest_names_what_was_refused_also_when_nothing_is_asked(benchmark, tmp_path):
+    refusal = {"error": {"message": "Unsupported value: 'temperature' does not support 0"}}
+    with fake_server(
+        lambda r: (400, refusal) if "temperature" in r else completion("No")
+    ) as served:
+        url, sent = served
+        for _ in range(2):
+            model = get_model("m", endpoint=url, batch_size=1, extra_body={"effort": "low"})
+            predict(model, benchmark, tmp_path)
+            told = read_manifest(tmp_path / "m_toy.jsonl").provenance
+            assert told["refused_parameters"] == ["temperature"]
+            assert (told["decoding"], told["extra_body"]) == (
+                "the server's default",
+                {"effort": "low"},
+            )
+        assert [request["effort"] for request in sent] == ["low"] * (7 + 1)
+        predict(get_model("m", endpoint=url, extra_body={"effort": "high"}), benchmark, tmp_path)
+    assert sent[-1]["effort"] == "high"
+
+
+@pytest.mark.parametrize(("code", "waited"), [(None, [15, 30, 60]), ("insufficient_quota", [])])
+def test_a_rate_limit_is_waited_out_for_minutes(code, waited, monkeypatch):
+    waits = []
+    monkeypatch.setattr(endpoint, "RETRIES", 0)
+    monkeypatch.setattr(endpoint, "time", SimpleNamespace(sleep=waits.append))
+    limited = (429, {"error": {"code": code}})
+    with (
+        fake_server(lambda _: limited if sum(waits) < 100 else completion("Hi")) as (url, _),
+        pytest.raises(UnavailableError, match="quota") if code else nullcontext(),
+    ):
+        assert get_model("m", endpoint=url).generate("Hello") == "Hi"
+    assert waits == waited
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({}, "needs --endpoint"), ({"endpoint": "http://127.0.0.1:9/v1"}, "cannot set 'stream'")],
+)
+def test_extra_fields_that_cannot_be_sent(options, cause):
+    with pytest.raises(InputError, match=cause):
+        get_model("smolvlm_256m", extra_body={"stream": True}, **options)
 
 
 def test_a_wrong_key_stops_the_run_and_is_not_shown(benchmark, tmp_path, caplog):

@@ -20,7 +20,7 @@ from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.datasets.images import image_digest
 from bplib.errors import BplibError, InputError, UnavailableError
 from bplib.files import digest, read_json, write_json
-from bplib.inference.plan import current_shard
+from bplib.models.launcher import current_shard
 from bplib.records import Question
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,9 @@ import transformers
 
 from bplib.errors import InputError, UnavailableError, require_extra
 from bplib.models.checkpoint import Checkpoint, explained
+from bplib.models.launcher import current_shard
 
+_DEVICES = Path("/dev")
 _SPECIAL_TOKENS = ("bos", "eos", "pad", "decoder_start", "forced_bos")
 
 
@@ -27,6 +29,7 @@ class Settings:
     tiling: bool
     max_image_size: int | None
     max_new_tokens: int
+    thinking: bool = False
 
     @property
     def device_type(self) -> str:
@@ -47,9 +50,15 @@ def placement(device: str, dtype: str) -> tuple[str, str]:
 def _choose_device(device: str) -> str:
     gpus = torch.cuda.device_count()
     if device in ("auto", "cuda") and gpus:
-        if "LOCAL_RANK" in os.environ:
-            return f"cuda:{int(os.environ['LOCAL_RANK']) % gpus}"
+        if (local := current_shard().local) is not None:
+            return f"cuda:{local % gpus}"
         return "auto" if gpus > 1 and device == "auto" else "cuda:0"
+    if device in ("auto", "cuda") and not torch.version.cuda and _has_nvidia_device():
+        raise UnavailableError(
+            "This machine has an NVIDIA GPU, but its torch was built for CPUs. Run with "
+            "CONDA_OVERRIDE_CUDA=12.9 ./run ..., or install a CUDA build of torch. "
+            "--device cpu runs on the CPU all the same."
+        )
     if device == "auto":
         return "mps" if torch.backends.mps.is_available() else "cpu"
     try:
@@ -59,6 +68,11 @@ def _choose_device(device: str) -> str:
             f"The device {device!r} is not available here. Try auto, cpu, cuda, cuda:N or mps."
         ) from None
     return device
+
+
+def _has_nvidia_device() -> bool:
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and any(_DEVICES.glob("nvidia[0-9]*"))
 
 
 def load_network(

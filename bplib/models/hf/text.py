@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -12,6 +13,8 @@ from bplib.errors import InputError
 from bplib.models.base import Answer, Query, Step, choice_probabilities, is_settled, spellings
 from bplib.models.hf.families import Family
 from bplib.models.hf.loading import Settings
+from bplib.parsing import UNKNOWN, read_answer
+from bplib.parsing.text import marks_reasoning, opened_reasoning
 
 _LONGEST_GUESS = 12
 
@@ -25,6 +28,8 @@ class Formatter:
         edges = (settings.max_image_size, None if settings.tiling else family.tile_edge)
         self._max_edge = min(filter(None, edges), default=None)
         self._choice_tokens: dict[str, list[int]] = {}
+        can_switch = "enable_thinking" in str(processor.chat_template)
+        self._switches = {"enable_thinking": settings.thinking} if can_switch else {}
 
     def check(self, prompt: str) -> None:
         if reserved := next((token for token in self._reserved if token in prompt), None):
@@ -41,8 +46,9 @@ class Formatter:
         if not self.processor.chat_template:
             return self._image * n_images + prompt
         content = [*[{"type": "image"}] * n_images, {"type": "text", "text": prompt}]
+        chat = [{"role": "user", "content": content}]
         return self.processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
+            chat, add_generation_prompt=True, tokenize=False, **self._switches
         )
 
     def inputs(self, prompt: str, images: Sequence[Image]) -> Any:
@@ -70,7 +76,11 @@ class Formatter:
         return self.tokenizer.encode(text, add_special_tokens=False)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self.tokenizer.decode(ids, skip_special_tokens=True)
+        """Without control tokens, but for those that tell reasoning from the reply."""
+        return "".join(
+            self.tokenizer.decode(list(run), skip_special_tokens=not is_marker)
+            for is_marker, run in groupby(ids, self._reasoning_markers.__contains__)
+        )
 
     def piece(self, token: int) -> str:
         """One token's text. SentencePiece drops the space of a token that is decoded alone."""
@@ -83,6 +93,8 @@ class Formatter:
             words = spellings(choice)
             encodings = [self.encode(space + word) for word in words for space in ("", " ")]
             found = {ids[-1] for ids in encodings if self.decode(ids[-1:]).strip() in words}
+            # A tokenizer that puts a space before all text never encodes to the bare word.
+            found |= {self._vocabulary[word] for word in words if word in self._vocabulary}
             self._choice_tokens[choice] = sorted(found)
         return self._choice_tokens[choice]
 
@@ -91,6 +103,19 @@ class Formatter:
         """The likeliest first tokens of a yes or a no in this chat format."""
         space = "" if (self.render("?") + self.family.prompt_end)[-1].isspace() else " "
         return [self.encode(space + word)[-1] for word in ("Yes", "No")]
+
+    @cached_property
+    def opened_reasoning(self) -> str:
+        return opened_reasoning(self.render("?"))
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, int]:
+        return self.tokenizer.get_vocab()
+
+    @cached_property
+    def _reasoning_markers(self) -> set[int]:
+        added = self.tokenizer.added_tokens_decoder.items()
+        return {n for n, token in added if token.special and marks_reasoning(token.content)}
 
     @property
     def _image(self) -> str:
@@ -120,14 +145,16 @@ class Reply:
         choices = {choice: self._formatter.choice_tokens(choice) for choice in self.query.choices}
         scores = {}
         if all(choices.values()):
-            scores = {c: float(logits[ids].float().logsumexp(0)) for c, ids in choices.items()}
+            whole = float(logits.float().logsumexp(0))
+            scores = {
+                c: float(logits[ids].float().logsumexp(0)) - whole for c, ids in choices.items()
+            }
         self._steps.append(Step(self._formatter.piece(token), scores))
         if token in self._end_tokens:
             self.finished = True
             return
         self.tokens.append(token)
-        text = self._formatter.decode(self.tokens)
-        self.finished = len(self.tokens) >= self._limit or is_settled(text, self.query)
+        self.finished = len(self.tokens) >= self._limit or is_settled(self._text, self.query)
 
     def guesses(self) -> list[list[int]]:
         """Likely continuations, which the coming pass can check along the way.
@@ -156,5 +183,14 @@ class Reply:
         return []
 
     def answer(self) -> Answer:
-        text = self._formatter.decode(self.tokens).strip()
-        return Answer(text, choice_probabilities(self._steps, self.query))
+        text, query = self._text.strip(), self.query
+        shares = choice_probabilities(self._steps, query, self._formatter.opened_reasoning)
+        cut_off = len(self.tokens) >= self._limit and not query.free_text
+        if cut_off and read_answer(text, query.question, query.options) == UNKNOWN:
+            return Answer(text, shares, {"finish_reason": "length"})
+        return Answer(text, shares)
+
+    @property
+    def _text(self) -> str:
+        """With the marker that the prompt ended in, so that whoever reads it sees the reasoning."""
+        return self._formatter.opened_reasoning + self._formatter.decode(self.tokens)

@@ -35,6 +35,7 @@ dependencies:
   - transformers=5.17
   - accelerate=1.13
   - psutil=7.2
+  - num2words=0.5  # for SmolVLM2's processor
   # Tests
   - pytest=9.1
   - nbval=0.11
@@ -43,7 +44,7 @@ dependencies:
   - pip=26.2
   - pip:
       # conda-forge's builds of these lag behind what transformers 5 needs.
-      - bitsandbytes==0.50.*
+      - bitsandbytes==0.50.*; sys_platform != "darwin"  # most Macs have no wheel
       - diffusers==0.43.*
       - peft==0.22.*
       # PyPI's wheel has the C parser; conda-forge's build is pure Python, too slow for Visual Genome.

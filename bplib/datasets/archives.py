@@ -21,7 +21,10 @@ log = logging.getLogger(__name__)
 _COCO = RemoteFile(f"{COCO_HOST}/annotations/annotations_trainval2014.zip", None)
 _COCO_FILES = ("instances_val2014.json", "instances_train2014.json")
 _GENOME = "https://homes.cs.washington.edu/~ranjay/visualgenome/data/dataset"
-_GENOME_FILES = ("image_data.json", "objects.json", "attributes.json", "relationships.json")
+_GENOME_ARCHIVES = {
+    name: RemoteFile(f"{_GENOME}/{name}.zip", None)
+    for name in ("image_data.json", "objects.json", "attributes.json", "relationships.json")
+}
 _VLMEVALKIT = "https://opencompass.openxlab.space/utils/VLMEval"
 _RELEASED = f"https://{GITHUB_HOST}/jadenpark0/mm-perturb/6a1d8d098b7528fa05847ab44a41dad4b67d3568"
 
@@ -51,7 +54,7 @@ def fetch_coco_annotations() -> Path:
 
 def fetch_visual_genome() -> Path:
     """The folder that holds the four annotation files."""
-    folders = [_unpacked(RemoteFile(f"{_GENOME}/{n}.zip", None), [n]) for n in _GENOME_FILES]
+    folders = [_unpacked(remote, [name]) for name, remote in _GENOME_ARCHIVES.items()]
     return folders[0]
 
 

@@ -107,6 +107,14 @@ def _prepared_ahead(model: Model, batches: Sequence[Sequence[Look]]) -> Iterator
             yield coming.result()
 
 
+def few_views(looks: Sequence[Look]) -> list[View]:
+    """Two questions that share an image, and one about another: all the ways of sharing."""
+    return [
+        View(load_image(look.path) if look.path else blank_image(), look.queries[:count])
+        for look, count in zip(looks, (2, 1), strict=False)
+    ]
+
+
 def unanswered(batches: Sequence[Sequence[Look]], known: dict[str, Answer]) -> list[list[Look]]:
     left = [
         [replace(look, queries=[q for q in look.queries if q.key not in known]) for look in batch]

@@ -16,7 +16,7 @@ from bplib.analysis.scorers import Scorer
 from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.errors import BplibError, InputError
 from bplib.files import digest
-from bplib.inference.answering import answer_batches, unanswered
+from bplib.inference.answering import answer_batches, few_views, unanswered
 from bplib.inference.plan import Look, batches_of, make_plan, prompt_of
 from bplib.inference.prompts import PRESETS, build_prompt, template_of
 from bplib.inference.store import AnswerStore, set_aside
@@ -30,6 +30,7 @@ from bplib.records import Manifest, Prediction, Question, setting_of
 
 log = logging.getLogger(__name__)
 
+LOOKS_WORTH_A_CHECK = 300
 _UNFINISHED = {
     "length": "were cut off before their verdict; raise --max-new-tokens",
     "content_filter": "were withheld by the server's filter",
@@ -54,14 +55,11 @@ def run_inference(
     """
     output_dir, shard = Path(output_dir).expanduser(), shard or current_shard()
     benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
-    provenance = model.provenance
     plan = make_plan(benchmarks, prompt, blind, deduplicate=model.engine != "plain")
     for look in plan.looks:
         for query in look.queries:
             model.check(query.prompt)
-    # Without a revision, as at an endpoint, only the name can tell new weights from old ones.
-    identity = provenance if provenance["revision"] else provenance | {"name": model.name}
-    store = AnswerStore(output_dir, identity)
+    store, provenance = _checked_store(model, plan.looks, output_dir), model.provenance
     # Batches are cut before anything is dropped, so a resumed run rounds like an unbroken one.
     batches = unanswered(shard.of(batches_of(plan.looks, model.batch_size)), store.read())
 
@@ -76,7 +74,7 @@ def run_inference(
         "versions": {"bplib": bplib.__version__, **provenance["versions"]},
         "batch_size": model.batch_size,
         "blind": blind,
-    }
+    } | ({"self_check": check} if (check := store.self_check()) else {})
     answers, written = store.read(), []
     for benchmark in benchmarks:
         keys = plan.keys[benchmark.name]
@@ -100,6 +98,36 @@ def run_inference(
     return written
 
 
+def _store_of(model: Model, output_dir: Path) -> AnswerStore:
+    own = model.provenance
+    # Without a revision, as at an endpoint, only the name can tell new weights from old ones.
+    return AnswerStore(output_dir, own if own["revision"] else own | {"name": model.name})
+
+
+def _checked_store(model: Model, looks: Sequence[Look], output_dir: Path) -> AnswerStore:
+    """Before a long run the shared engine is checked. If it fails, the model stops using it."""
+    store = _store_of(model, output_dir)
+    if model.engine != "shared":
+        return store
+    from bplib.models.hf.engines import LocalModel
+    from bplib.models.hf.self_check import check_sharing
+
+    if not isinstance(model, LocalModel):
+        return store
+    left = [look for batch in unanswered([looks], store.read()) for look in batch]
+    if not (check := store.self_check()) and len(left) >= LOOKS_WORTH_A_CHECK:
+        model.load()
+        try:
+            store.keep_self_check(check := check_sharing(model, few_views(left)))
+        except Exception as error:  # The run itself then says which image is at fault.
+            log.warning("The self-check could not be made: %s", error)
+    if check and not check["passed"]:
+        log.warning("The shared engine differs from the plain one (%s), so it is not used.", check)
+        model.engine = "deduplicated"
+        (store := _store_of(model, output_dir)).keep_self_check(check)
+    return store
+
+
 def _ask(
     model: Model, batches: list[list[Look]], store: AnswerStore, name: str, progress: bool
 ) -> list[str]:
@@ -121,7 +149,7 @@ def _write(
         decoding = "the server's default" if "temperature" in refused else provenance["decoding"]
         provenance = provenance | {"refused_parameters": refused, "decoding": decoding}
     manifest = Manifest(name, benchmark.name, n_rows, benchmark.n_expected or n_rows, provenance)
-    if path.exists() and _manifest_or_none(path) != manifest:
+    if path.exists() and not _holds(path, manifest):
         kept = set_aside(path, manifest_path(path))
         log.warning("%s held another run, now in %s. --name keeps runs apart.", path.name, kept)
     write_run(
@@ -137,11 +165,17 @@ def _write(
             log.warning("%s: %d replies are unknown, as they %s.", path.name, reasons[reason], what)
 
 
-def _manifest_or_none(path: Path) -> Manifest | None:
+def _holds(path: Path, manifest: Manifest) -> bool:
+    """Whether it is the same run, be it from before or after a self-check."""
     try:
-        return read_manifest(path)
+        earlier = read_manifest(path)
     except InputError:
-        return None
+        return False
+
+    def unchecked(own: Manifest) -> Manifest:
+        return replace(own, provenance=own.provenance | {"self_check": None})
+
+    return earlier is not None and unchecked(earlier) == unchecked(manifest)
 
 
 def _prediction(scorer: Scorer, question: Question, answer: Answer) -> Prediction:

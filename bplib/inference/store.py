@@ -15,19 +15,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from bplib.files import digest
+from bplib.files import digest, read_json, write_json
 from bplib.models.base import Answer
 
 log = logging.getLogger(__name__)
 
 FOLDER = ".answers"
+_SELF_CHECK = "self_check.json"
 # Raise it only with the format: a reply that an earlier rule ended is still the model's own.
 _VERSION = 1
 
 
 class AnswerStore:
     def __init__(self, output_dir: Path, provenance: Mapping[str, Any]) -> None:
-        self.folder = output_dir / FOLDER / f"v{_VERSION}-{digest(provenance)}"
+        # What the plainer engine answered, before its family was shared, holds for the shared one.
+        plainer = [{**provenance, "engine": "deduplicated"}] * (
+            provenance.get("engine") == "shared"
+        )
+        self._folders = [
+            output_dir / FOLDER / f"v{_VERSION}-{digest(own)}" for own in (provenance, *plainer)
+        ]
+        self.folder = self._folders[0]
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder.parent / ".gitignore").write_text("*\n")
         # Named by time, so that the first answer to a question is the one that counts.
@@ -44,10 +52,16 @@ class AnswerStore:
             file.flush()
             os.fsync(file.fileno())
 
+    def self_check(self) -> dict[str, Any] | None:
+        return read_json(path) if (path := self.folder / _SELF_CHECK).exists() else None
+
+    def keep_self_check(self, check: Mapping[str, Any]) -> None:
+        write_json(self.folder / _SELF_CHECK, check)
+
     def read(self) -> dict[str, Answer]:
         answers: dict[str, Answer] = {}
         conflicts = 0
-        for path in sorted(self.folder.glob("*.log")):
+        for path in (file for folder in self._folders for file in sorted(folder.glob("*.log"))):
             with path.open("rb") as file:
                 for line in file:
                     for key, answer in _intact(line).items():

@@ -37,6 +37,12 @@ MODEL_REGISTRY = {
     "phi35v_4b": ModelSpec("microsoft/Phi-3.5-vision-instruct", native=False),
     "idefics3_8b": ModelSpec("HuggingFaceM4/Idefics3-8B-Llama3"),
     "llava15_7b": ModelSpec("llava-hf/llava-1.5-7b-hf"),
+    "llava16_7b": ModelSpec("llava-hf/llava-v1.6-mistral-7b-hf"),
+    "qwen3vl_8b": ModelSpec("Qwen/Qwen3-VL-8B-Instruct"),
+    "internvl35_8b": ModelSpec("OpenGVLab/InternVL3_5-8B-HF"),
+    "gemma3_4b": ModelSpec("google/gemma-3-4b-it"),
+    "smolvlm2_256m": ModelSpec("HuggingFaceTB/SmolVLM2-256M-Video-Instruct"),
+    "smolvlm2_2b": ModelSpec("HuggingFaceTB/SmolVLM2-2.2B-Instruct"),
     "smolvlm_256m": ModelSpec("HuggingFaceTB/SmolVLM-256M-Instruct"),
     "smolvlm_500m": ModelSpec("HuggingFaceTB/SmolVLM-500M-Instruct"),
 }

@@ -5,6 +5,7 @@ import functools
 import pytest
 
 from bplib.benchmarks.question_sets import QuestionSet
+from bplib.errors import UnavailableError
 from bplib.inference import run_inference
 from bplib.models import get_model
 from bplib.predictions.native import read_predictions
@@ -58,16 +59,18 @@ def benchmark(tmp_path):
     return QuestionSet("toy", questions, folder)
 
 
-@pytest.fixture(scope="session")
-def smolvlm():
-    from bplib.errors import UnavailableError
-
-    model = get_model("smolvlm_256m", device="cpu")
+def real_model(name):
+    model = get_model(name, device="cpu")
     try:
         model.load()
     except UnavailableError as error:
-        pytest.skip(f"needs SmolVLM-256M from the hub. {error}")
+        pytest.skip(f"needs {name} from the hub. {error}")
     return model
+
+
+@pytest.fixture(scope="session")
+def smolvlm():
+    return real_model("smolvlm_256m")
 
 
 def predict(model, benchmark, folder, **options):

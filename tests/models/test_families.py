@@ -7,6 +7,7 @@ import torch
 
 from bplib.datasets.images import load_image
 from bplib.inference.prompts import build_prompt
+from bplib.models.hf import families
 from bplib.models.hf.text import Reply
 from bplib.models.hf.training import AnswerLoss, Example, answer_tokens
 from bplib.models.hf.vision import vision_parameters, vision_tower
@@ -147,13 +148,24 @@ def test_the_projector_trains_on_a_reused_tower(tiny_model, tmp_path):
     assert vision_parameters(model.network)[-1].grad.any()
 
 
-def test_an_unlisted_family_runs_plainly_but_deduplicated(tiny_model, benchmark, tmp_path, caplog):
-    model = tiny_model("llava_next")
+def test_an_unlisted_family_still_looks_at_each_image_once(tiny_model, benchmark, tmp_path, caplog):
+    model = tiny_model("qwen3_5")
     looks = count_calls(vision_tower(model.network))
     rows = predict(model, benchmark, tmp_path / "a")
-    assert len(looks) == len(benchmark.questions) - 1
-    assert "not verified for the architecture llava_next" in caplog.text
-    assert_same(rows, predict(tiny_model("llava_next", engine="plain"), benchmark, tmp_path / "b"))
+    assert len(looks) == 3
+    assert "not verified for the architecture qwen3_5" in caplog.text
+    assert_same(rows, predict(tiny_model("qwen3_5", engine="plain"), benchmark, tmp_path / "b"))
+
+
+def test_answers_from_before_a_family_was_shared_are_reused(
+    tiny_model, benchmark, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as earlier:
+        earlier.delitem(families.FAMILIES, "llava_next")
+        stored = predict(tiny_model("llava_next"), benchmark, tmp_path)
+    model = tiny_model("llava_next", tiling=True)
+    assert predict(model, benchmark, tmp_path) == stored
+    assert (model.engine, "network" in vars(model)) == ("shared", False)
 
 
 def test_a_prompt_longer_than_the_sliding_window_is_still_exact(tiny_model, benchmark, tmp_path):

@@ -12,8 +12,10 @@ from PIL import Image, ImageDraw
 
 from bplib import get_model
 from bplib.benchmarks.question_sets import QuestionSet
+from bplib.inference import run
+from bplib.predictions.native import read_manifest
 from bplib.records import Question
-from tests.models.support import assert_same, predict, probabilities
+from tests.models.support import assert_same, predict, probabilities, real_model
 
 pytestmark = pytest.mark.slow
 
@@ -42,6 +44,16 @@ def test_both_engines_give_the_right_answers(smolvlm, disc, tmp_path):
     assert {key: row.answer for key, row in shared.items()} == EXPECTED
     # A library upgrade that changes the model's arithmetic shows here.
     assert probabilities(shared) == pytest.approx([0.971, 0, 0, 1], abs=5e-3)
+
+
+def test_smolvlm2_passes_its_self_check(disc, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "LOOKS_WORTH_A_CHECK", 1)
+    rows = predict(
+        real_model("smolvlm2_256m"), replace(disc, questions=disc.questions[1:]), tmp_path
+    )
+    assert (rows[1].answer, rows[2].answer) == ("no", "B")
+    told = read_manifest(tmp_path / "smolvlm2_256m_disc.jsonl").provenance
+    assert (told["engine"], told["self_check"]["passed"]) == ("shared", True)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 FAMILIES = [
     *("idefics3", "internvl", "llava", "llava_onevision"),
     *("mllama", "paligemma", "qwen2_vl", "qwen2_5_vl"),
+    *("gemma3", "internvl3_5", "llava_next", "qwen3_vl", "smolvlm"),
 ]
 _WORDS = (
     "Is there a dog cat bus big red kite in the image? Please answer Yes or No. yes no user "
@@ -20,6 +21,8 @@ _SPECIAL = {
     "start_image_token": "<img>",
     "end_image_token": "</img>",
     "context_image_token": "<context>",
+    "boi_token": "<img>",
+    "eoi_token": "</img>",
 }
 _TEXT = {
     "hidden_size": 32,
@@ -71,7 +74,7 @@ def _tokenizer():
     backend = Tokenizer(models.BPE())
     backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     backend.decoder = decoders.ByteLevel()
-    special = ["<pad>", "<bos>", "<eos>", *_SPECIAL.values(), "<global-img>"]
+    special = ["<pad>", "<bos>", "<eos>", *dict.fromkeys(_SPECIAL.values()), "<global-img>"]
     trainer = trainers.BpeTrainer(
         special_tokens=special,
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
@@ -111,7 +114,40 @@ def _idefics3(tokenizer):
     )
 
 
-def _internvl(tokenizer):
+def _smolvlm(tokenizer):
+    images = hf.SmolVLMImageProcessor(
+        size={"longest_edge": 64}, max_image_size={"longest_edge": 32}
+    )
+    videos = hf.SmolVLMVideoProcessor()
+    processor = hf.SmolVLMProcessor(images, tokenizer, videos, 4, chat_template=_chat())
+    return processor, lambda text: hf.SmolVLMConfig(
+        vision_config=_VISION,
+        text_config=text | {"model_type": "llama"},
+        scale_factor=2,
+        image_token_id=processor.image_token_id,
+        pad_token_id=text["pad_token_id"],
+    )
+
+
+def _gemma3(tokenizer):
+    images = hf.Gemma3ImageProcessor(size=_SQUARE)
+    layers = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 256}
+    return hf.Gemma3Processor(images, tokenizer, _chat("<img>"), 4), lambda text: hf.Gemma3Config(
+        vision_config=_VISION | {"vision_use_head": False},
+        text_config=text | layers | {"head_dim": 16, "query_pre_attn_scalar": 16},
+        mm_tokens_per_image=4,
+        image_token_index=tokenizer.image_token_id,
+        boi_token_index=tokenizer.boi_token_id,
+        eoi_token_index=tokenizer.eoi_token_id,
+        tie_word_embeddings=False,
+    )
+
+
+def _internvl3_5(tokenizer):
+    return _internvl(tokenizer, "qwen3")
+
+
+def _internvl(tokenizer, language_model="qwen2"):
     processor = hf.InternVLProcessor(
         hf.GotOcr2ImageProcessor(size=_SQUARE, max_patches=2),
         tokenizer,
@@ -121,7 +157,7 @@ def _internvl(tokenizer):
     )
     return processor, lambda text: hf.InternVLConfig(
         vision_config=_VISION,
-        text_config=text | {"model_type": "qwen2"},
+        text_config=text | {"model_type": language_model},
         image_token_id=tokenizer.context_image_token_id,
         image_seq_length=4,
     )
@@ -163,7 +199,6 @@ def _llava_onevision(tokenizer):
 
 
 def _llava_next(tokenizer):
-    """Stands for any architecture that bplib does not list."""
     grid = [[32, 32], [32, 64], [64, 32]]
     processor = hf.LlavaNextProcessor(
         hf.LlavaNextImageProcessor(
@@ -209,7 +244,7 @@ def _paligemma(tokenizer):
     )
 
 
-def _qwen(tokenizer, processor_class, config_class, vision):
+def _qwen(tokenizer, processor_class, config_class, vision, **language):
     processor = processor_class(
         hf.Qwen2VLImageProcessor(patch_size=4, min_pixels=16 * 16, max_pixels=48 * 48),
         tokenizer,
@@ -219,7 +254,7 @@ def _qwen(tokenizer, processor_class, config_class, vision):
     rope = {"rope_type": "default", "rope_theta": 100.0, "mrope_section": [2, 3, 3]}
     return processor, lambda text: config_class(
         vision_config=vision | {"depth": 2, "num_heads": 2, "patch_size": 4},
-        text_config=text | {"rope_parameters": rope},
+        text_config=text | {"rope_parameters": rope} | language,
         image_token_id=tokenizer.image_token_id,
         video_token_id=tokenizer.video_token_id,
         vision_start_token_id=tokenizer.start_image_token_id,
@@ -236,3 +271,20 @@ def _qwen2_5_vl(tokenizer):
     vision = {"hidden_size": 16, "intermediate_size": 32, "out_hidden_size": 32}
     vision |= {"window_size": 16, "fullatt_block_indexes": [1]}
     return _qwen(tokenizer, hf.Qwen2_5_VLProcessor, hf.Qwen2_5_VLConfig, vision)
+
+
+_QWEN3_VISION = {"hidden_size": 16, "intermediate_size": 32, "out_hidden_size": 32}
+
+
+def _qwen3_vl(tokenizer):
+    vision = _QWEN3_VISION | {"num_position_embeddings": 16, "deepstack_visual_indexes": [0]}
+    return _qwen(tokenizer, hf.Qwen3VLProcessor, hf.Qwen3VLConfig, vision, head_dim=16)
+
+
+def _qwen3_5(tokenizer):
+    """Its linear attention has no cache to share, so it stands for every unlisted architecture."""
+    heads = {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "head_dim": 64}
+    sizes = {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+    layers = {"layer_types": ["linear_attention", "full_attention"]}
+    vision = _QWEN3_VISION | {"num_position_embeddings": 16}
+    return _qwen(tokenizer, hf.Qwen3VLProcessor, hf.Qwen3_5Config, vision, **heads | sizes | layers)

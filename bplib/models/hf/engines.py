@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.metadata import version
@@ -17,7 +18,7 @@ from bplib.models.hf.families import FAMILIES
 from bplib.models.hf.network import Network
 from bplib.models.hf.text import Reply
 from bplib.models.hf.tree import Branch, Forest
-from bplib.models.hf.vision import EncodedImage, FeatureCache
+from bplib.models.hf.vision import EncodedImage, FeatureCache, features_once
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +39,7 @@ class LocalModel(Network):
         if self.wanted_engine == "shared" and self.config.model_type not in FAMILIES:
             log.warning(
                 "Sharing work is not verified for the architecture %s: each distinct question "
-                "gets its own generate call.",
+                "gets its own generate call, on its image's features.",
                 self.config.model_type,
             )
             return "deduplicated"
@@ -92,8 +93,9 @@ class LocalModel(Network):
 
 def plain(model: LocalModel, views: Sequence[View]) -> Iterator[dict[str, Answer]]:
     for view in views:
-        for query in view.queries:
-            yield {query.key: _generated(model, view.image, query)}
+        with features_once(model.network) if model.engine == "deduplicated" else nullcontext():
+            for query in view.queries:
+                yield {query.key: _generated(model, view.image, query)}
 
 
 @torch.no_grad()

@@ -28,8 +28,10 @@ class Formatter:
         edges = (settings.max_image_size, None if settings.tiling else family.tile_edge)
         self._max_edge = min(filter(None, edges), default=None)
         self._choice_tokens: dict[str, list[int]] = {}
-        can_switch = "enable_thinking" in str(processor.chat_template)
-        self._switches = {"enable_thinking": settings.thinking} if can_switch else {}
+        # Without arguments for its processor, SmolVLM2's template logs a warning at every call.
+        self._chat_options: dict[str, Any] = {"processor_kwargs": {"padding": False}}
+        if "enable_thinking" in str(processor.chat_template):
+            self._chat_options["enable_thinking"] = settings.thinking
 
     def check(self, prompt: str) -> None:
         if reserved := next((token for token in self._reserved if token in prompt), None):
@@ -48,7 +50,7 @@ class Formatter:
         content = [*[{"type": "image"}] * n_images, {"type": "text", "text": prompt}]
         chat = [{"role": "user", "content": content}]
         return self.processor.apply_chat_template(
-            chat, add_generation_prompt=True, tokenize=False, **self._switches
+            chat, add_generation_prompt=True, tokenize=False, **self._chat_options
         )
 
     def inputs(self, prompt: str, images: Sequence[Image]) -> Any:
@@ -135,7 +137,7 @@ class Reply:
         self.tokens: list[int] = []
         self.finished = False
         self._formatter, self._end_tokens, self._limit = formatter, end_tokens, limit
-        self._steps: list[Step] = []
+        self.steps: list[Step] = []
 
     def extend(self, logits: torch.Tensor) -> None:
         """Take the likeliest token of `logits`, shaped [vocabulary]."""
@@ -149,7 +151,7 @@ class Reply:
             scores = {
                 c: float(logits[ids].float().logsumexp(0)) - whole for c, ids in choices.items()
             }
-        self._steps.append(Step(self._formatter.piece(token), scores))
+        self.steps.append(Step(self._formatter.piece(token), scores))
         if token in self._end_tokens:
             self.finished = True
             return
@@ -173,7 +175,7 @@ class Reply:
         if len(words) < 3:
             return []
         verb, subject, *rest = words
-        if rest[0] in ("a", "an") and self._steps[0].token.strip().lower() == "no":
+        if rest[0] in ("a", "an") and self.steps[0].token.strip().lower() == "no":
             rest[0] = "no"
         statement = self._formatter.encode(f", {subject} {verb.lower()} {' '.join(rest)}.")
         # The token before the last too, in case the model slipped in a word of its own.
@@ -184,7 +186,7 @@ class Reply:
 
     def answer(self) -> Answer:
         text, query = self._text.strip(), self.query
-        shares = choice_probabilities(self._steps, query, self._formatter.opened_reasoning)
+        shares = choice_probabilities(self.steps, query, self._formatter.opened_reasoning)
         cut_off = len(self.tokens) >= self._limit and not query.free_text
         if cut_off and read_answer(text, query.question, query.options) == UNKNOWN:
             return Answer(text, shares, {"finish_reason": "length"})

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 from transformers import DynamicCache
 
+from bplib.models.hf.families import FAMILIES
 from bplib.models.hf.vision import CROSS_MASKS, EncodedImage
 
 # A path from the root: the columns, in its row of the batch, of its tokens after the image.
@@ -71,6 +73,7 @@ class Forest:
             use_cache=self._cache is not None,
             **{cache or "past_key_values": self._cache},
             **self._cross_attention(depths, device),
+            **self._deepstack(width, device),
         ).last_hidden_state
         columns = [branch[-1] - self._columns_done for _, branch in wanted]
         self._columns_done += width
@@ -107,10 +110,23 @@ class Forest:
             visible[:, : self._prompt_ends[row]] = True
         elif not done:
             visible.tril_()
+            if FAMILIES[self._network.config.model_type].bidirectional_image:
+                is_feature = self._images[row].is_feature.to(device)
+                visible[:length, :length] |= is_feature & is_feature[:, None]
         if branches := self._new[row].values():
             readers = [branch[-1] - done for branch in branches for _ in branch]
             visible[readers, [column for branch in branches for column in branch]] = True
         return visible
+
+    def _deepstack(self, width: int, device: torch.device) -> dict[str, Any]:
+        if self._columns_done or not self._images[0].deepstack:
+            return {}
+        where = [pad(image.is_feature, (0, width - len(image.ids))) for image in self._images]
+        layers = zip(*(image.deepstack for image in self._images), strict=True)
+        return {
+            "visual_pos_masks": torch.stack(where).to(device),
+            "deepstack_visual_embeds": [torch.cat(layer).to(device) for layer in layers],
+        }
 
     def _cross_attention(self, depths: list[torch.Tensor], device: torch.device) -> dict[str, Any]:
         if not self._images[0].cross:

@@ -32,6 +32,7 @@ class EncodedImage:
     is_feature: torch.Tensor  # [tokens]
     features: torch.Tensor  # [feature tokens, width], after the projector
     cross: dict[str, torch.Tensor]  # Llama's cross-attention inputs; otherwise empty
+    deepstack: tuple[torch.Tensor, ...] = ()  # as `features`, for each of Qwen3's first layers
 
     def embeddings(self, network: Any) -> torch.Tensor:
         """[tokens, width]. Text is embedded afresh, since fine-tuning may have changed it."""
@@ -61,9 +62,9 @@ def encode_image(
         cross["cross_attention_states"] = seen["cross_attention_states"]
         return EncodedImage(ids, positions, torch.zeros_like(ids).bool(), torch.empty(0), cross)
     is_feature = ids == network.config.image_token_id
-    return EncodedImage(
-        ids, positions, is_feature, seen["inputs_embeds"][0, :length][is_feature], {}
-    )
+    features = seen["inputs_embeds"][0, :length][is_feature]
+    deepstack = tuple(seen.get("deepstack_visual_embeds") or ())
+    return EncodedImage(ids, positions, is_feature, features, {}, deepstack)
 
 
 def _decoder_arguments(network: Any, inputs: Mapping[str, Any]) -> dict[str, Any]:
@@ -88,6 +89,26 @@ def vision_parameters(network: Any) -> list[Any]:
     parts = (network.get_decoder(), network.get_output_embeddings())
     language = {id(parameter) for part in parts for parameter in part.parameters()}
     return [parameter for parameter in network.parameters() if id(parameter) not in language]
+
+
+@contextmanager
+def features_once(network: Any) -> Iterator[None]:
+    """For calls that are all about one image, in any architecture that has this method."""
+    owner = network.base_model
+    if not (compute := getattr(owner, "get_image_features", None)):
+        yield
+        return
+    computed: list[Any] = []
+
+    def features(*arguments: Any, **keywords: Any) -> Any:
+        computed.extend([] if computed else [compute(*arguments, **keywords)])
+        return computed[0]
+
+    owner.get_image_features = features
+    try:
+        yield
+    finally:
+        del owner.get_image_features
 
 
 class FeatureCache:
@@ -122,7 +143,10 @@ class FeatureCache:
 
         def forward(*arguments: Any, **keywords: Any) -> Any:
             output = _stored(path, lambda: dict(compute(*arguments, **keywords)), tower.device)
-            return BaseModelOutputWithPooling(**output)
+            result = BaseModelOutputWithPooling()
+            for name, value in output.items():  # Some towers give more than that class declares.
+                result[name] = value
+            return result
 
         tower.forward = forward
         try:

@@ -1,0 +1,56 @@
+"""The shared engine against the plain one, on the weights and the machine at hand."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from bplib.models.base import Query, View
+from bplib.models.checkpoint import is_out_of_memory
+from bplib.models.hf import engines
+from bplib.models.hf.text import Reply
+
+_TOKENS = 3
+# In log-probability. Logits lie near 20, where bfloat16's steps are 0.125 and float16's 0.016.
+_ROUNDING = {"float32": 0.01, "float16": 0.2, "bfloat16": 1.0}
+
+
+def check_sharing(model: engines.LocalModel, views: Sequence[View]) -> dict[str, Any]:
+    """Compares the choices' log-probabilities, which tell even where the words are the same."""
+    reference = _replies(model, engines.plain, views)
+    try:
+        ours = _replies(model, engines.shared, views)
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise
+        return {"passed": False, "error": f"{type(error).__name__}: {error}"[:200]}
+    difference = max(
+        (d for key in ours for d in _differences(ours[key], reference[key])), default=0
+    )
+    allowed = _ROUNDING["bfloat16" if model.settings.load_in_4bit else model.settings.dtype]
+    found = {"questions": len(ours), "difference": float(f"{difference:.2g}"), "allowed": allowed}
+    return {"passed": difference <= allowed} | found
+
+
+def _replies(
+    model: engines.LocalModel, engine: Callable[..., Iterator[Any]], views: Sequence[View]
+) -> dict[str, Reply]:
+    probe: Any = copy.copy(model)
+    probe.settings = replace(model.settings, max_new_tokens=_TOKENS)
+    replies = {}
+
+    def start_reply(query: Query) -> Reply:
+        replies[query.key] = Reply(query, model.formatter, set(model.end_tokens), _TOKENS)
+        return replies[query.key]
+
+    probe.start_reply = start_reply
+    list(engine(probe, views))
+    return replies
+
+
+def _differences(first: Reply, second: Reply) -> Iterator[float]:
+    """Up to the token at which they part, as rounding may make them do at a near tie."""
+    for one, other in zip(first.steps, second.steps, strict=False):
+        yield from (abs(p - other.log_probabilities[c]) for c, p in one.log_probabilities.items())
+        if one.token != other.token:
+            return

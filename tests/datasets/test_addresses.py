@@ -1,0 +1,38 @@
+"""Whether every download address still answers. It runs only with BPLIB_CHECK_ADDRESSES=1."""
+
+import os
+
+import pytest
+import requests
+
+from bplib.benchmarks.catalogue import CATALOGUE
+from bplib.datasets import archives
+from bplib.datasets.download import _checksums, _source_of, fetch, pinned
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("BPLIB_CHECK_ADDRESSES"), reason="BPLIB_CHECK_ADDRESSES is not set"
+)
+LARGE = [archives._COCO, *archives._GENOME_ARCHIVES.values(), *archives.TABLES.values()]
+
+
+@pytest.fixture(autouse=True)
+def nothing_cached(tmp_path, monkeypatch):
+    monkeypatch.setenv("BPLIB_CACHE", str(tmp_path))
+
+
+@pytest.mark.parametrize("path", _checksums())
+def test_a_pinned_file_has_its_checksum(path):
+    assert fetch(pinned(path)).stat().st_size
+
+
+@pytest.mark.parametrize("remote", LARGE, ids=lambda remote: remote.relative_path)
+def test_a_large_file_starts_to_arrive(remote):
+    with requests.get(_source_of(remote), stream=True, timeout=60) as response:
+        response.raise_for_status()
+        assert not next(response.iter_content(64)).lstrip().startswith(b"<")
+
+
+@pytest.mark.parametrize("name", [name for name, b in CATALOGUE.items() if not b.rebuildable])
+def test_a_benchmarks_first_image_arrives(name):
+    image = CATALOGUE[name].questions()[0].image
+    assert (CATALOGUE[name].images.fetch([image]) / image).stat().st_size

@@ -38,6 +38,7 @@ dependencies:
   - num2words=0.5  # for SmolVLM2's processor
   # Tests
   - pytest=9.1
+  - pytest-xdist=3.8
   - nbval=0.11
   - hypothesis=6.170
   - hatchling=1.32

@@ -101,9 +101,8 @@ def test_caption_and_judge_through_an_endpoint(work, monkeypatch, tmp_path):
 
     done = export(work)
     assert done.counts == {"kept": 4, "rejected": 3, "failed": 1}
-    assert done.failures == [
-        {"question_id": 7, "stage": "caption", "error": "the caption is empty"}
-    ]
+    error = "the reply is empty or aborted (finish reason stop)"
+    assert done.failures == [{"question_id": 7, "stage": "caption", "error": error}]
     assert [(q.question_id, q.label) for q in read_questions(done.path)] == [
         (n, "no") for n in (0, 3, 5, 6)
     ]

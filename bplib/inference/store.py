@@ -28,13 +28,11 @@ _VERSION = 1
 
 class AnswerStore:
     def __init__(self, output_dir: Path, provenance: Mapping[str, Any]) -> None:
-        # What the plainer engine answered, before its family was shared, holds for the shared one.
-        plainer = [{**provenance, "engine": "deduplicated"}] * (
-            provenance.get("engine") == "shared"
-        )
-        self._folders = [
-            output_dir / FOLDER / f"v{_VERSION}-{digest(own)}" for own in (provenance, *plainer)
-        ]
+        keys = [provenance]
+        if provenance.get("engine") == "shared":
+            # What was answered before the model's family could share work still holds.
+            keys.append({**provenance, "engine": "deduplicated"})
+        self._folders = [output_dir / FOLDER / f"v{_VERSION}-{digest(key)}" for key in keys]
         self.folder = self._folders[0]
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder.parent / ".gitignore").write_text("*\n")

@@ -131,7 +131,7 @@ def choice_probabilities(
         return None
     scores = _verdict_step(steps, query).log_probabilities
     weights = {choice: math.exp(scores.get(choice, -math.inf)) for choice in query.choices}
-    if not (total := sum(weights.values())) >= _LEAST_MASS:
+    if (total := sum(weights.values())) < _LEAST_MASS or math.isnan(total):
         return None
     # Six significant digits, not decimals: a ranking by P(yes) needs the small ones apart.
     return {choice: float(f"{weight / total:.6g}") for choice, weight in weights.items()}

@@ -172,10 +172,8 @@ class EndpointModel:
                 return _Reply("", _FILTERED, [], refused)
             ours = sent.keys() - self.extra_body.keys()
             if named := {n for n in ours if n.removeprefix("top_").rstrip("s") in complaint}:
-                if not named <= self._refused:
-                    log.warning(
-                        "The server refuses %s: going on without.", ", ".join(sorted(named))
-                    )
+                for name in sorted(named - self._refused):
+                    log.warning("The server refuses %s: going on without it.", name)
                 self._refused |= named
             elif length_argument == "max_tokens" and "max_completion_tokens" in complaint:
                 self._length_argument = "max_completion_tokens"

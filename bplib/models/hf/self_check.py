@@ -1,6 +1,7 @@
 """The shared engine against the plain one, on the weights and the machine at hand."""
 
 import copy
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -53,4 +54,6 @@ def _differences(first: Reply, second: Reply) -> Iterator[float]:
     for one, other in zip(first.steps, second.steps, strict=False):
         yield from (abs(p - other.log_probabilities[c]) for c, p in one.log_probabilities.items())
         if one.token != other.token:
+            # Where no token spells a choice, only the words can tell.
+            yield from [] if one.log_probabilities else [math.inf]
             return

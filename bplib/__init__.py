@@ -14,6 +14,7 @@ __all__, __getattr__ = lazy_names(
         "scoring.evaluator": "Evaluator batch_evaluate",
         "scoring.compare": "rank_models_by_h_total saturation_report",
         "models": "MODEL_REGISTRY get_model",
+        "inference": "infer",
     }
 )
 

@@ -139,6 +139,7 @@ def setting_of(provenance: Mapping[str, Any]) -> str:
     """What made a run, in words."""
     shown = ("checkpoint", "endpoint", "device", "dtype", "quantization", "max_image_size")
     parts = [f"{key.replace('_', ' ')} {provenance[key]}" for key in shown if provenance.get(key)]
+    parts += provenance.get("method", {}).get("changes", [])
     if "tiling" in provenance:
         parts.append("the model's own tiling" if provenance["tiling"] else "one tile")
     return ", ".join([*parts, *map(" ".join, provenance["versions"].items())])

@@ -15,7 +15,10 @@ app = typer.Typer()
 def infer(
     model: Annotated[
         str,
-        Option(metavar="NAME", help="A registry name, hub id or folder, or all: the study's six."),
+        Option(
+            metavar="NAME",
+            help="A registry name, hub id, folder or FILE.py:FUNCTION, or all: the study's six.",
+        ),
     ],
     benchmark: Annotated[
         list[str],
@@ -32,15 +35,25 @@ def infer(
         str | None,
         Option(metavar="URL", help="An OpenAI-compatible server; its key is in OPENAI_API_KEY."),
     ] = None,
+    revision: Annotated[
+        str | None,
+        Option(help="Your word for a method's state. Its answers are reused only under the same."),
+    ] = None,
     prompt: Annotated[
-        str, Option(help="default, lmms-eval, vlmevalkit, bare, or your text with {question}.")
-    ] = "default",
+        list[str] | None,
+        Option(help="default, lmms-eval, vlmevalkit, bare, or text with {question}. Repeatable."),
+    ] = None,
+    temperature: Annotated[float, Option(help="Above 0, sample. Default: greedy.")] = 0.0,
+    top_p: Annotated[float, Option(help="Sample from this much of the probability.")] = 1.0,
+    seed: Annotated[list[int] | None, Option(help="A run for each. Repeatable.")] = None,
     blind: Annotated[bool, Option("--blind", help="Show a blank image instead.")] = False,
     limit: Annotated[int | None, Option(help="Only each benchmark's first N rows.")] = None,
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Run the rows whose images exist, as a partial run.")
     ] = False,
-    engine: Annotated[str, Option(help="shared, or plain: a generate call a row.")] = "shared",
+    engine: Annotated[
+        str, Option(help="shared; deduplicated; or plain: a generate call a row.")
+    ] = "shared",
     device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
     dtype: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
     load_in_4bit: Annotated[
@@ -74,5 +87,6 @@ def infer(
         options["extra_body"] = parse_json(Path("--extra-body"), extra_body)
         if not isinstance(options["extra_body"], dict):
             raise InputError("""--extra-body must be a JSON object, such as '{"top_k": 1}'.""")
+    options["prompt"] = prompt or "default"
     requested = [*options.pop("benchmark"), *(options.pop("more_benchmarks") or [])]
     run_by_name(benchmarks=load_benchmarks(requested, options.pop("image_dir")), **options)

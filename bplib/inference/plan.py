@@ -1,8 +1,9 @@
 """Which questions to ask, and in what batches."""
 
+import logging
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from bplib.benchmarks.question_sets import QuestionSet
 from bplib.datasets.images import image_digest
 from bplib.files import digest
 from bplib.inference.prompts import build_prompt
+from bplib.inference.variants import Asking
 from bplib.models.base import Query
+
+log = logging.getLogger(__name__)
 
 # Attention within a pass is quadratic, and a blind run asks everything of one image.
 MAX_QUESTIONS_A_LOOK = 64
@@ -26,10 +30,10 @@ class Look:
 
 @dataclass(frozen=True)
 class Plan:
-    """`keys` holds, for each benchmark's rows, the key of the query that answers it."""
+    """`keys` holds, for each run's rows, the key of the query that answers it."""
 
     looks: list[Look]
-    keys: dict[str, list[str]]
+    keys: dict[tuple[Asking, str], list[str]]
 
 
 def prompt_of(benchmark: QuestionSet, chosen: str) -> str:
@@ -37,30 +41,30 @@ def prompt_of(benchmark: QuestionSet, chosen: str) -> str:
 
 
 def make_plan(
-    benchmarks: Sequence[QuestionSet], prompt: str, blind: bool, deduplicate: bool
+    benchmarks: Sequence[QuestionSet], askings: Sequence[Asking], blind: bool, deduplicate: bool
 ) -> Plan:
     content_of = cache(image_digest)
     paths: dict[str | None, Path | None] = {}
     queries: dict[str | None, dict[str, Query]] = {}
-    keys: dict[str, list[str]] = {}
+    keys: dict[tuple[Asking, str], list[str]] = {}
     times_asked: Counter[str] = Counter()
     for benchmark in benchmarks:
-        keys[benchmark.name] = []
-        for question in benchmark.questions:
-            path = None if blind else benchmark.image_path(question)
-            content = content_of(path) if path else None
-            text = build_prompt(question, prompt_of(benchmark, prompt))
-            free_text = benchmark.scorer.free_text
-            key = digest(
-                [content, text, question.question, question.options, *["free"] * free_text]
-            )
-            if not deduplicate:
-                times_asked[key] += 1
-                key = f"{key}-{times_asked[key]}"
-            paths.setdefault(content, path)
-            query = Query(key, text, question.question, question.options, free_text)
-            queries.setdefault(content, {}).setdefault(key, query)
-            keys[benchmark.name].append(key)
+        for asking, texts in _distinct_wordings(benchmark, askings):
+            keys[asking, benchmark.name] = []
+            for question, text in zip(benchmark.questions, texts, strict=True):
+                path = None if blind else benchmark.image_path(question)
+                content = content_of(path) if path else None
+                free_text, sampling = benchmark.scorer.free_text, asking.sampling
+                asked = [content, text, question.question, question.options, *["free"] * free_text]
+                key = digest([*asked, asdict(sampling)] if sampling else asked)
+                sampling = sampling and replace(sampling, seed=int(key[:8], 16) >> 1)
+                if not deduplicate:
+                    times_asked[key] += 1
+                    key = f"{key}-{times_asked[key]}"
+                paths.setdefault(content, path)
+                query = Query(key, text, question.question, question.options, free_text, sampling)
+                queries.setdefault(content, {}).setdefault(key, query)
+                keys[asking, benchmark.name].append(key)
 
     looks = []
     for content, of_image in queries.items():
@@ -69,6 +73,28 @@ def make_plan(
         for start in range(0, len(ordered), MAX_QUESTIONS_A_LOOK):
             looks.append(Look(paths[content], ordered[start : start + MAX_QUESTIONS_A_LOOK]))
     return Plan(looks, keys)
+
+
+def _distinct_wordings(
+    benchmark: QuestionSet, askings: Sequence[Asking]
+) -> Iterator[tuple[Asking, list[str]]]:
+    """A second file with the same wording would pass for a model that no prompt can move."""
+    seen: dict[str, list[str]] = {}
+    for prompt in dict.fromkeys(asking.prompt for asking in askings):
+        texts = [build_prompt(q, prompt_of(benchmark, prompt)) for q in benchmark.questions]
+        if same := next((other for other in seen if seen[other] == texts), None):
+            log.warning(
+                "%s: the prompt %r would change nothing from %r, so it gets no file. A preset adds "
+                "nothing to a question with its own instruction; your own text does.",
+                *(benchmark.name, prompt, same),
+            )
+            continue
+        if prompt not in ("default", "bare") and texts == [q.question for q in benchmark.questions]:
+            log.warning(
+                "%s: the prompt %r changes nothing in its questions.", benchmark.name, prompt
+            )
+        seen[prompt] = texts
+        yield from ((asking, texts) for asking in askings if asking.prompt == prompt)
 
 
 def batches_of(looks: Sequence[Look], batch_size: int) -> list[list[Look]]:

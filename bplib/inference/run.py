@@ -1,40 +1,37 @@
 """One model over some benchmarks: plan, answer what is not yet answered, write the files."""
 
-import gc
 import logging
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+import shutil
+import uuid
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from PIL.Image import Image
 from tqdm.auto import tqdm
 
 import bplib
-from bplib.analysis.scorers import Scorer
 from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.errors import BplibError, InputError
 from bplib.files import digest
 from bplib.inference.answering import answer_batches, few_views, unanswered
 from bplib.inference.plan import Look, batches_of, make_plan, prompt_of
 from bplib.inference.prompts import PRESETS, build_prompt, template_of
-from bplib.inference.store import AnswerStore, set_aside
-from bplib.models import STUDY_MODELS, get_model
+from bplib.inference.store import AnswerStore
+from bplib.inference.variants import askings_of
+from bplib.inference.writing import write_answers
 from bplib.models.base import Answer, Model
+from bplib.models.function import FunctionModel
 from bplib.models.launcher import Shard, current_shard
-from bplib.parsing import UNKNOWN
-from bplib.paths import results_dir
-from bplib.predictions.native import manifest_path, read_manifest, write_run
-from bplib.records import Manifest, Prediction, Question, setting_of
+from bplib.records import setting_of
 
 log = logging.getLogger(__name__)
 
 LOOKS_WORTH_A_CHECK = 300
-_UNFINISHED = {
-    "length": "were cut off before their verdict; raise --max-new-tokens",
-    "content_filter": "were withheld by the server's filter",
-}
+_LOOKS_WORTH_A_METHODS_CHECK = 20
+_TO_RESUME = "To resume after an interruption, give it one (--revision, or revision= in get_model)."
 
 
 def run_inference(
@@ -42,23 +39,30 @@ def run_inference(
     benchmarks: Sequence[QuestionSet],
     output_dir: str | Path,
     *,
-    prompt: str = "default",
+    prompt: str | Iterable[str] = "default",
+    temperature: float = 0.0,
+    top_p: float = 1.0,
+    seed: int | Iterable[int] | None = None,
     blind: bool = False,
     limit: int | None = None,
     skip_missing: bool = False,
     progress: bool = True,
     shard: Shard | None = None,
 ) -> list[Path]:
-    """Write MODEL_BENCHMARK.jsonl for each benchmark, and return the paths. Resumes by itself.
+    """Write MODEL_BENCHMARK.jsonl for each benchmark, prompt and seed, and return the paths.
 
-    Among several processes, whichever finishes last writes the files.
+    Resumes by itself. Among several processes, whichever finishes last writes the files.
     """
     output_dir, shard = Path(output_dir).expanduser(), shard or current_shard()
     benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
-    plan = make_plan(benchmarks, prompt, blind, deduplicate=model.engine != "plain")
+    model = _as_it_stands(model)
+    askings = askings_of(prompt, temperature, top_p, seed, model.provenance)
+    plan = make_plan(benchmarks, askings, blind, deduplicate=model.engine != "plain")
     for look in plan.looks:
         for query in look.queries:
-            model.check(query.prompt)
+            model.check(query)
+    if not (resumable := _is_resumable(model.provenance)) and shard.count > 1:
+        raise InputError(f"Processes can share the answers of {model.name} only under a revision.")
     store, provenance = _checked_store(model, plan.looks, output_dir), model.provenance
     # Batches are cut before anything is dropped, so a resumed run rounds like an unbroken one.
     batches = unanswered(shard.of(batches_of(plan.looks, model.batch_size)), store.read())
@@ -68,6 +72,8 @@ def run_inference(
     counts = sum(map(len, plan.keys.values())), _count([plan.looks]), _count(batches)
     where = f" in process {shard.index + 1} of {shard.count}" if shard.count > 1 else ""
     log.info("%d rows make %d questions; %d to ask%s.", *counts, where)
+    if not resumable:
+        log.warning("%s has no revision, so every run of it starts afresh. %s", name, _TO_RESUME)
     failures = _ask(model, batches, store, name, progress and shard.index == 0) if batches else []
 
     provenance |= {
@@ -76,30 +82,49 @@ def run_inference(
         "blind": blind,
     } | ({"self_check": check} if (check := store.self_check()) else {})
     answers, written = store.read(), []
-    for benchmark in benchmarks:
-        keys = plan.keys[benchmark.name]
-        if all(key in answers for key in keys):
-            used = prompt_of(benchmark, prompt)
-            first = build_prompt(benchmark.questions[0], used)
-            preset = {"preset": used if used in PRESETS else None, "first": first}
-            rows = digest([question.to_row() for question in benchmark.questions])
-            asked = {"prompt": asdict(template_of(used)) | preset, "questions_digest": rows}
-            path = output_dir / f"{name}_{benchmark.name}.jsonl"
-            _write(path, name, benchmark, [answers[key] for key in keys], provenance | asked)
-            written.append(path)
+    for asking, benchmark in product(askings, benchmarks):
+        keys = plan.keys.get((asking, benchmark.name))
+        if keys and all(key in answers for key in keys):
+            made = provenance | asking.record | _asked(benchmark, asking.prompt)
+            own = [answers[key] for key in keys]
+            written.append(write_answers(output_dir, name + asking.suffix, benchmark, own, made))
     if failures:
+        rest = (
+            "the same command asks only the rest." if resumable else f"but not reused. {_TO_RESUME}"
+        )
         raise BplibError(
             f"The run failed on {len(set(failures))} of its images, starting with {failures[0]}\n"
-            f"{len(written)} of {len(benchmarks)} prediction files were written. All finished "
-            f"answers are kept in {store.folder.parent}; the same command asks only the rest."
+            f"{len(written)} of {len(plan.keys)} prediction files were written. All finished "
+            f"answers are kept in {store.folder.parent}; {rest}"
         )
-    if len(written) < len(benchmarks):
+    if len(written) < len(plan.keys):
         log.info("This shard is done. The last of the %d processes writes the files.", shard.count)
+    if not resumable:
+        shutil.rmtree(store.folder)
     return written
+
+
+def _as_it_stands(model: Model) -> Model:
+    if "generate" not in vars(model):
+        model.examine()
+        return model
+
+    def generate(image: Image, prompt: str) -> str:
+        return model.generate(prompt, [image])
+
+    return FunctionModel(model.name, generate, model.revision)
+
+
+def _is_resumable(provenance: Mapping[str, Any]) -> bool:
+    return "method" not in provenance or provenance["method"]["revision"] is not None
 
 
 def _store_of(model: Model, output_dir: Path) -> AnswerStore:
     own = model.provenance
+    if "method" in own:
+        # Only the user's word tells one state of a method from another.
+        state = own["method"]["revision"] or uuid.uuid4().hex
+        return AnswerStore(output_dir, own | {"name": model.name, "method": state})
     # Without a revision, as at an endpoint, only the name can tell new weights from old ones.
     return AnswerStore(output_dir, own if own["revision"] else own | {"name": model.name})
 
@@ -115,7 +140,9 @@ def _checked_store(model: Model, looks: Sequence[Look], output_dir: Path) -> Ans
     if not isinstance(model, LocalModel):
         return store
     left = [look for batch in unanswered([looks], store.read()) for look in batch]
-    if not (check := store.self_check()) and len(left) >= LOOKS_WORTH_A_CHECK:
+    # A logits processor that keeps a state goes wrong when questions take turns.
+    enough = _LOOKS_WORTH_A_METHODS_CHECK if "method" in model.provenance else LOOKS_WORTH_A_CHECK
+    if not (check := store.self_check()) and len(left) >= enough:
         model.load()
         try:
             store.keep_self_check(check := check_sharing(model, few_views(left)))
@@ -141,94 +168,13 @@ def _ask(
         return answer_batches(model, batches, keep)
 
 
-def _write(
-    path: Path, name: str, benchmark: QuestionSet, answers: list[Answer], provenance: dict[str, Any]
-) -> None:
-    n_rows = len(answers)
-    if refused := sorted({name for answer in answers for name in answer.notes.get("refused", ())}):
-        decoding = "the server's default" if "temperature" in refused else provenance["decoding"]
-        provenance = provenance | {"refused_parameters": refused, "decoding": decoding}
-    manifest = Manifest(name, benchmark.name, n_rows, benchmark.n_expected or n_rows, provenance)
-    if path.exists() and not _holds(path, manifest):
-        kept = set_aside(path, manifest_path(path))
-        log.warning("%s held another run, now in %s. --name keeps runs apart.", path.name, kept)
-    write_run(
-        path,
-        list(map(partial(_prediction, benchmark.scorer), benchmark.questions, answers)),
-        manifest,
-    )
-    part = f" of {manifest.n_expected}: a partial run" if manifest.partial else ""
-    log.info("Wrote %s (%d rows%s).", path, n_rows, part)
-    reasons = Counter(answer.notes.get("finish_reason") for answer in answers)
-    for reason, what in _UNFINISHED.items():
-        if reasons[reason]:
-            log.warning("%s: %d replies are unknown, as they %s.", path.name, reasons[reason], what)
-
-
-def _holds(path: Path, manifest: Manifest) -> bool:
-    """Whether it is the same run, be it from before or after a self-check."""
-    try:
-        earlier = read_manifest(path)
-    except InputError:
-        return False
-
-    def unchecked(own: Manifest) -> Manifest:
-        return replace(own, provenance=own.provenance | {"self_check": None})
-
-    return earlier is not None and unchecked(earlier) == unchecked(manifest)
-
-
-def _prediction(scorer: Scorer, question: Question, answer: Answer) -> Prediction:
-    parsed = scorer.read(answer.text, question.question, question.options)
-    if reason := answer.notes.get("finish_reason"):
-        extra = {"finish_reason": reason}
-        if parsed != UNKNOWN:  # Every reader of `raw_answer` would take it for an answer.
-            extra["unfinished_reply"] = answer.text
-            answer, parsed = Answer("", None), UNKNOWN
-        question = replace(question, extra=question.extra | extra)
-    if question.options:
-        return Prediction(question, answer.text, parsed, p_options=answer.probabilities)
-    p_yes = answer.probabilities["yes"] if answer.probabilities else None
-    return Prediction(question, answer.text, parsed, p_yes)
+def _asked(benchmark: QuestionSet, prompt: str) -> dict[str, Any]:
+    used = prompt_of(benchmark, prompt)
+    first = build_prompt(benchmark.questions[0], used)
+    preset = {"preset": used if used in PRESETS else None, "first": first}
+    rows = digest([question.to_row() for question in benchmark.questions])
+    return {"prompt": asdict(template_of(used)) | preset, "questions_digest": rows}
 
 
 def _count(batches: Sequence[Sequence[Look]]) -> int:
     return sum(len(look.queries) for batch in batches for look in batch)
-
-
-def run_by_name(
-    model: str,
-    benchmarks: Sequence[QuestionSet],
-    output_dir: str | Path | None = None,
-    *,
-    prompt: str = "default",
-    blind: bool = False,
-    limit: int | None = None,
-    skip_missing: bool = False,
-    **model_options: Any,
-) -> list[Path]:
-    """A run by a model's name, or `all`. `model_options` go to `get_model`."""
-    if model == "all" and any(map(model_options.get, ("name", "adapter", "endpoint"))):
-        raise InputError("A name, an adapter or an endpoint belongs to one model, not to all.")
-    # Checked before torch is imported, which takes seconds.
-    template_of(prompt)
-    benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
-    folder = output_dir or results_dir() / "predictions"
-
-    def run(source: str) -> list[Path]:
-        chosen = get_model(source, **model_options)
-        return run_inference(chosen, benchmarks, folder, prompt=prompt, blind=blind)
-
-    if model != "all":
-        return run(model)
-    written, failed = [], []
-    for source in STUDY_MODELS:
-        try:
-            written += run(source)
-        except BplibError as error:  # A gated model must not cost the other five their night.
-            log.error("%s: %s", source, error)
-            failed.append(source)
-        gc.collect()  # Frees its weights before the next model's load.
-    if failed:
-        raise BplibError(f"These models did not finish: {', '.join(failed)}.")
-    return written

@@ -1,12 +1,16 @@
 """What every back end takes and gives, and their one rule for when a reply has said enough."""
 
 import math
+import random
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import accumulate, dropwhile
 from typing import Any, Protocol
 
+import numpy as np
 from PIL.Image import Image
 
 from bplib.parsing import UNKNOWN, read_answer
@@ -19,6 +23,15 @@ _LEAD_IN = re.compile(r"\W*(?:(?:the )?(?:correct )?(?:answer|option)(?: is)?\W*
 
 
 @dataclass(frozen=True, slots=True)
+class Sampling:
+    """At temperature 0 the seed is for a method that draws random numbers of its own."""
+
+    temperature: float
+    top_p: float
+    seed: int
+
+
+@dataclass(frozen=True, slots=True)
 class Query:
     """`prompt` is what the model reads. The question and options tell when it has answered."""
 
@@ -27,6 +40,8 @@ class Query:
     question: str
     options: Mapping[str, str] | None = None
     free_text: bool = False
+    # With this question's own seed, so that the order of the questions cannot matter.
+    sampling: Sampling | None = None
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -57,6 +72,8 @@ class View:
 
 class Model(Protocol):
     name: str
+    # The user's word for the state of their method.
+    revision: str | None
     # Images are taken together until they have this many questions.
     batch_size: int
 
@@ -66,10 +83,16 @@ class Model(Protocol):
 
     @property
     def provenance(self) -> dict[str, Any]:
-        """Everything about the model that can change an answer. Loads no weights."""
+        """Everything about the model that can change an answer. Loads no weights.
 
-    def check(self, prompt: str) -> None:
-        """Raise InputError for a prompt that the model would not read as it is written."""
+        It has a `method` where bplib cannot vouch for that: see `method_record`.
+        """
+
+    def examine(self) -> None:
+        """Before a run, take note of what the user has changed in the model."""
+
+    def check(self, query: Query) -> None:
+        """Raise InputError for a query that the model would not answer as it is put."""
 
     def load(self) -> None:
         """Get ready to answer, or raise an error that says what to do."""
@@ -90,6 +113,28 @@ class Model(Protocol):
         seed: int = 0,
     ) -> str:
         """Free text about the images. Greedy at temperature 0."""
+
+
+def method_record(changes: Sequence[str], revision: str | None) -> dict[str, Any]:
+    """For a provenance: what is the user's own in a model, and their word for its state."""
+    own = changes or revision is not None
+    return {"method": {"changes": list(changes), "revision": revision}} if own else {}
+
+
+@contextmanager
+def seeded(seed: int | None) -> Iterator[None]:
+    """Seeds the generators that a user's code may draw from, and then puts them back."""
+    with ExitStack() as restore:
+        if seed is not None:
+            restore.callback(random.setstate, random.getstate())
+            restore.callback(np.random.set_state, np.random.get_state())
+            random.seed(seed)
+            np.random.seed(seed % 2**32)
+            if torch := sys.modules.get("torch"):
+                gpus = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []
+                restore.enter_context(torch.random.fork_rng(gpus))
+                torch.manual_seed(seed)
+        yield
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,19 +15,19 @@ _TRAINING_STATE = ("optimizer", "trainer_state", "training_args", "scheduler")
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`revision` is a hub commit, or a digest of a folder's content."""
+    """`revision` is a hub commit, a digest of a folder's content, or None for a user's network."""
 
     source: str
-    revision: str
+    revision: str | None
     local: bool
 
     @property
-    def arguments(self) -> dict[str, str]:
+    def arguments(self) -> dict[str, str | None]:
         """For `from_pretrained`, so that what loads is what was recorded."""
         return {} if self.local else {"revision": self.revision}
 
     @property
-    def record(self) -> dict[str, str]:
+    def record(self) -> dict[str, str | None]:
         """A folder goes by its name alone: manifests get published."""
         name = Path(self.source).resolve().name if self.local else self.source
         return {"checkpoint": name, "revision": self.revision}

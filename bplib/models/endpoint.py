@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
@@ -25,6 +25,7 @@ from bplib.models.base import (
     Step,
     View,
     choice_probabilities,
+    method_record,
     opens_with_verdict,
     spellings,
 )
@@ -64,6 +65,7 @@ class EndpointModel:
     max_new_tokens: int
     concurrency: int
     extra_body: dict[str, Any]
+    revision: str | None = None
 
     def __post_init__(self) -> None:
         self.url = _checked(self.url)
@@ -79,7 +81,7 @@ class EndpointModel:
 
     @property
     def provenance(self) -> dict[str, Any]:
-        return {
+        own: dict[str, Any] = {
             "checkpoint": self.source,
             "revision": None,  # The protocol does not tell.
             "endpoint": self.url,
@@ -88,10 +90,17 @@ class EndpointModel:
             "decoding": "sampling" if self.extra_body.get("temperature") else "greedy",
             "max_new_tokens": self.max_new_tokens,
             "versions": {},
-        } | ({"extra_body": self.extra_body} if self.extra_body else {})
+        }
+        extra = {"extra_body": self.extra_body} if self.extra_body else {}
+        return own | extra | method_record([], self.revision)
 
-    def check(self, prompt: str) -> None:
+    def examine(self) -> None:
+        """The model is the server's."""
+
+    def check(self, query: Query) -> None:
         """Only the server knows its control tokens."""
+        if twice := _sampling_fields(query).keys() & self.extra_body.keys():
+            raise InputError(f"{min(twice)} is set both by its flag and in --extra-body.")
 
     def load(self) -> None:
         _ = self._client
@@ -138,7 +147,8 @@ class EndpointModel:
         return reply.text
 
     def _ask(self, image: dict[str, Any], query: Query) -> Answer:
-        reply = self._reply([image], query.prompt, self.max_new_tokens, _GREEDY)
+        options = _GREEDY | _sampling_fields(query)
+        reply = self._reply([image], query.prompt, self.max_new_tokens, options)
         notes: dict[str, Any] = {"refused": reply.refused} if reply.refused else {}
         # A server hides a marker that its template opened, so what is cut off may be reasoning.
         answered = query.free_text or opens_with_verdict(reply.text, query)
@@ -171,7 +181,7 @@ class EndpointModel:
             if re.search(r"content[_ ](?:filter|policy)", complaint):
                 return _Reply("", _FILTERED, [], refused)
             ours = sent.keys() - self.extra_body.keys()
-            if named := {n for n in ours if n.removeprefix("top_").rstrip("s") in complaint}:
+            if named := {n for n in ours if ("logprob" if "logprob" in n else n) in complaint}:
                 for name in sorted(named - self._refused):
                     log.warning("The server refuses %s: going on without it.", name)
                 self._refused |= named
@@ -233,6 +243,13 @@ class EndpointModel:
         return openai.OpenAI(
             base_url=self.url, api_key=self._key or "none", max_retries=RETRIES, timeout=_TIMEOUT
         )
+
+
+def _sampling_fields(query: Query) -> dict[str, Any]:
+    """Only those that differ from greedy decoding, since some servers refuse each."""
+    fields = asdict(query.sampling) if query.sampling else {}
+    usual = {"temperature": 0, "top_p": 1}
+    return {name: value for name, value in fields.items() if value != usual.get(name)}
 
 
 def _checked(url: str) -> str:

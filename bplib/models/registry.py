@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from typing import Any
 from bplib.errors import InputError, require_extra, require_integer, require_one_of
 from bplib.models.base import Model
 from bplib.models.checkpoint import base_of_adapter
+from bplib.models.function import FunctionModel, code_name, object_in
 from bplib.paths import slug
 
-ENGINES = ("shared", "plain")
+ENGINES = ("shared", "deduplicated", "plain")
 DTYPES = ("auto", "float32", "bfloat16", "float16")
 
 
@@ -55,10 +56,11 @@ STUDY_MODELS = (
 
 _TOKENS_TO_ANSWER = 32
 _TOKENS_TO_THINK = 4096
+_IN_A_FILE = re.compile(r"(.+\.py):(\w+)", re.S)
 
 
 def get_model(
-    model: str | Path,
+    model: Any,
     *,
     name: str | None = None,
     adapter: str | Path | None = None,
@@ -73,12 +75,22 @@ def get_model(
     batch_size: int | None = None,
     thinking: bool = False,
     extra_body: Mapping[str, Any] | None = None,
+    processor: Any = None,
+    logits_processor: Callable[..., Any] | list[Callable[..., Any]] | None = None,
+    revision: str | None = None,
 ) -> Model:
     """A registry name, hub id or folder, or with `endpoint` the name that the server uses.
 
     An adapter's folder stands for its base model with that adapter. Weights load on first use.
     `name` is what results call the model.
+
+    Your own method is a `function(image, prompt)` that returns text, a loaded transformers model
+    with its `processor`, or a model with a `logits_processor`. FILE.py:NAME takes a function or a
+    finished model from that file. A method's stored answers are reused only under the same `name`
+    and `revision`, which is any text that you change whenever the method changes.
     """
+    passed = dict(locals())
+    given = {key for key, usual in (get_model.__kwdefaults__ or {}).items() if passed[key] != usual}
     require_one_of("engine", engine, ENGINES)
     require_one_of("dtype", dtype, DTYPES)
     if max_new_tokens is None:
@@ -89,39 +101,66 @@ def get_model(
             require_integer(what, value, 1)
     if name is not None and not re.fullmatch(r"\w[\w.+-]*", name):
         raise InputError(f"Bad name {name!r}: it names files, so use letters, digits and . _ + -")
+    revision = None if revision in (None, "") else str(revision)
+    deduplicated = "plain" if engine == "plain" else "deduplicated"
 
+    if isinstance(model, str) and not endpoint and (place := _IN_A_FILE.fullmatch(model)):
+        model = object_in(Path(place[1]).expanduser(), place[2])
+        if callable(model):
+            name = name or _short_name(place[2])
+    if hasattr(model, "examine"):
+        _refuse(given - {"name", "revision"}, "a model that get_model has already made")
+        model.name, model.revision = name or model.name, revision or model.revision
+        return model
+    loaded = hasattr(model, "generate") and hasattr(model, "named_modules")
+    if not loaded and not isinstance(model, str | os.PathLike):
+        if not callable(model):
+            raise InputError(f"A {type(model).__name__} is no model, name or function.")
+        _refuse(given - {"name", "revision", "engine", "max_image_size"}, "a function")
+        name = name or _short_name(code_name(model))
+        return FunctionModel(name, model, revision, deduplicated, max_image_size)
+
+    processors = logits_processor if isinstance(logits_processor, list) else [logits_processor]
+    method: dict[str, Any] = {"revision": revision}
+    method["logits_processors"] = [one for one in processors if one is not None]
+    if not all(map(callable, method["logits_processors"])):
+        raise InputError("A logits_processor is a function of the token ids and the logits.")
+    limits = (max_image_size, max_new_tokens)
+    if loaded:
+        theirs = {"adapter", "endpoint", "device", "dtype", "load_in_4bit", "extra_body"}
+        _refuse(given & theirs, "a model that is already loaded")
+        if processor is None:
+            raise InputError("A loaded model needs its processor: get_model(model, processor=...).")
+        from bplib.models.hf.engines import from_loaded
+
+        name = name or f"{_short_name(model.config.name_or_path or 'model')}_custom"
+        asked = (tiling, *limits, thinking)
+        return from_loaded(name, model, processor, asked, engine, batch_size, **method)
+
+    _refuse(given & {"processor"}, "a model that bplib loads")
     model = str(model)
     if not adapter and not endpoint and (base := base_of_adapter(model)):
         model, adapter = base, model
     spec = MODEL_REGISTRY.get(model)
     source = spec.hub_id if spec else model
-    name = name or _default_name(model, adapter, load_in_4bit)
+    if not name:
+        name = _default_name(model, adapter, load_in_4bit)
+        name += "".join(f"_{_short_name(code_name(p))}" for p in method["logits_processors"])
     if endpoint:
-        if adapter or load_in_4bit or tiling is not None or {device, dtype} != {"auto"}:
+        if adapter or given & {"load_in_4bit", "tiling", "device", "dtype", "logits_processor"}:
             raise InputError(
-                "An endpoint's server decides the adapter, quantisation, tiling, device and "
-                "dtype. Set them there."
+                "An endpoint's server decides the adapter, quantisation, tiling, device, dtype "
+                "and logits. Set them there."
             )
         require_extra("endpoint", "openai")
         from bplib.models.endpoint import EndpointModel
 
-        engine = "plain" if engine == "plain" else "deduplicated"
-        limits, extra = (max_image_size, max_new_tokens), dict(extra_body or {})
-        return EndpointModel(name, source, endpoint, engine, *limits, batch_size or 8, extra)
+        requests = (batch_size or 8, dict(extra_body or {}))
+        return EndpointModel(name, source, endpoint, deduplicated, *limits, *requests, revision)
     if extra_body:
         raise InputError("--extra-body goes into a server's requests, so it needs --endpoint.")
 
-    if spec and not spec.native:
-        raise InputError(
-            f"transformers has no class for {spec.hub_id}. Serve it (vllm serve {spec.hub_id} "
-            "--trust-remote-code) and add --endpoint http://localhost:8000/v1."
-        )
-    if not spec and "/" not in model and not Path(model).expanduser().is_dir():
-        close = difflib.get_close_matches(model, MODEL_REGISTRY, n=1)
-        raise InputError(
-            f"Unknown model {model!r}. {f'Did you mean {close[0]}? ' if close else ''}"
-            f"Give a hub id (OWNER/NAME), a folder, or one of: {', '.join(MODEL_REGISTRY)}."
-        )
+    _require_loadable(model, spec)
     require_extra("torch", "torch", "torchvision", "transformers", "accelerate")
     require_extra("torch", *["bitsandbytes"] * load_in_4bit)
     from bplib.models.hf.engines import LocalModel
@@ -129,12 +168,31 @@ def get_model(
 
     device, dtype = placement(device, dtype)
     tiling = device != "cpu" if tiling is None else tiling
-    settings = Settings(
-        device, dtype, load_in_4bit, tiling, max_image_size, max_new_tokens, thinking
-    )
+    settings = Settings(device, dtype, load_in_4bit, tiling, *limits, thinking)
     adapter = str(adapter) if adapter else None
-    batch_size = batch_size or (4 if settings.device_type == "cpu" else 16)
-    return LocalModel(name, source, adapter, settings, engine, batch_size)
+    batch_size = batch_size or settings.usual_batch_size
+    return LocalModel(name, source, adapter, settings, engine, batch_size, **method)
+
+
+def _refuse(options: set[str], kind: str) -> None:
+    if options:
+        raise InputError(f"{', '.join(sorted(options))} would have no effect on {kind}.")
+
+
+def _require_loadable(model: str, spec: ModelSpec | None) -> None:
+    if spec and not spec.native:
+        raise InputError(
+            f"transformers has no class for {spec.hub_id}. Serve it (vllm serve {spec.hub_id} "
+            "--trust-remote-code) and add --endpoint http://localhost:8000/v1."
+        )
+    if model.endswith(".py"):
+        raise InputError(f"Name the function too: {model}:FUNCTION.")
+    if not spec and "/" not in model and not Path(model).expanduser().is_dir():
+        close = difflib.get_close_matches(model, MODEL_REGISTRY, n=1)
+        raise InputError(
+            f"Unknown model {model!r}. {f'Did you mean {close[0]}? ' if close else ''}"
+            f"Give a hub id (OWNER/NAME), a folder, or one of: {', '.join(MODEL_REGISTRY)}."
+        )
 
 
 def _default_name(model: str, adapter: str | Path | None, load_in_4bit: bool) -> str:

@@ -14,6 +14,7 @@ from bplib.benchmarks.question_sets import load_benchmarks
 from bplib.errors import InputError
 from bplib.inference import run_inference
 from bplib.inference.plan import make_plan
+from bplib.inference.variants import Asking
 from bplib.models.base import is_settled
 from bplib.predictions.load import load_runs
 from bplib.records import Question
@@ -82,7 +83,9 @@ def test_its_prompt_reading_and_headline_are_used(tmp_path, offline, monkeypatch
         Evaluator(path, rule="pope").summary()
 
     free, usual = (
-        make_plan([replace(sets[0], scorer=scorer)], "bare", False, True).looks[0].queries[0]
+        make_plan([replace(sets[0], scorer=scorer)], [Asking("bare")], False, True)
+        .looks[0]
+        .queries[0]
         for scorer in (SPOILT, YES_NO)
     )
     assert free.key != usual.key

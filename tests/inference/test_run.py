@@ -9,12 +9,13 @@ from bplib.datasets.questions import write_questions
 from bplib.errors import BplibError, InputError
 from bplib.inference import load_benchmarks, run_inference
 from bplib.inference.plan import batches_of, make_plan
+from bplib.inference.variants import Asking
 from bplib.models import get_model
 from bplib.models.hf.vision import vision_tower
 from bplib.models.launcher import Shard
 from bplib.predictions.native import read_manifest
 from bplib.records import Question
-from tests.models.support import assert_same, count_calls, predict, probabilities
+from tests.models.support import assert_same, count_calls, predict, probabilities, unnoticed
 from tests.models.tiny import picture
 
 
@@ -40,14 +41,14 @@ def test_pope_and_repope_make_5127_questions(published, tmp_path):
     benchmarks = [replace(benchmark, image_dir=tmp_path) for benchmark in benchmarks]
     for name in {question.image for question in benchmarks[0].questions}:
         (tmp_path / name).write_text(name)
-    plan = make_plan(benchmarks, "default", blind=False, deduplicate=True)
+    plan = make_plan(benchmarks, [Asking()], blind=False, deduplicate=True)
     assert sum(map(len, plan.keys.values())) == 17185
     assert (len(plan.looks), sum(len(look.queries) for look in plan.looks)) == (500, 5127)
 
 
 def test_images_with_one_question_are_batched(benchmark):
     rows = [benchmark.questions[number] for number in (0, 1, 3)]
-    looks = make_plan([replace(benchmark, questions=rows)], "default", False, True).looks
+    looks = make_plan([replace(benchmark, questions=rows)], [Asking()], False, True).looks
     assert [len(batch) for batch in batches_of(looks, 2)] == [2, 1]
 
 
@@ -153,7 +154,7 @@ def test_a_model_error_names_its_image_and_spares_its_batch(tiny_model, benchmar
     model = tiny_model("qwen2_vl", batch_size=64)
     tower = vision_tower(model.network)
     with (
-        tower.register_forward_pre_hook(break_on_the_tall_one, with_kwargs=True),
+        tower.register_forward_pre_hook(unnoticed(break_on_the_tall_one), with_kwargs=True),
         pytest.raises(BplibError, match=r"1\.png: RuntimeError: kernel failed"),
     ):
         predict(model, benchmark, tmp_path)
@@ -180,7 +181,7 @@ def test_out_of_memory_halves_the_batch(room, tiny_model, benchmark, tmp_path, c
 
     model = tiny_model(batch_size=64)
     expected = predict(model, benchmark, tmp_path / "roomy")
-    model.network.get_decoder().norm.register_forward_pre_hook(run_out)
+    model.network.get_decoder().norm.register_forward_pre_hook(unnoticed(run_out))
     if room:
         assert_same(predict(model, benchmark, tmp_path), expected)
         assert "going on with 3 questions" in caplog.text

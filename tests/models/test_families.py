@@ -11,7 +11,7 @@ from bplib.models.hf import families
 from bplib.models.hf.text import Reply
 from bplib.models.hf.training import AnswerLoss, Example, answer_tokens
 from bplib.models.hf.vision import vision_parameters, vision_tower
-from tests.models.support import assert_same, count_calls, predict, probabilities
+from tests.models.support import assert_same, count_calls, predict, probabilities, unnoticed
 from tests.models.tiny import FAMILIES, picture
 
 pytestmark = pytest.mark.slow
@@ -150,9 +150,22 @@ def test_the_projector_trains_on_a_reused_tower(tiny_model, tmp_path):
 
 def test_an_unlisted_family_still_looks_at_each_image_once(tiny_model, benchmark, tmp_path, caplog):
     model = tiny_model("qwen3_5")
-    looks = count_calls(vision_tower(model.network))
+    same_length = [
+        replace(benchmark.questions[0], question_id=n, question=f"Is it {n}?") for n in (8, 9)
+    ]
+    benchmark = replace(
+        benchmark,
+        questions=[
+            *benchmark.questions,
+            *same_length,
+            replace(same_length[0], question_id=10, question="Is it 7?"),
+        ],
+    )
+    looks, rows_at_once = count_calls(vision_tower(model.network)), set()
+    note = unnoticed(lambda _module, arguments: rows_at_once.add(len(arguments[0])))
+    model.network.get_output_embeddings().register_forward_pre_hook(note)
     rows = predict(model, benchmark, tmp_path / "a")
-    assert len(looks) == 3
+    assert (len(looks), rows_at_once) == (3, {1, 2})
     assert "not verified for the architecture qwen3_5" in caplog.text
     assert_same(rows, predict(tiny_model("qwen3_5", engine="plain"), benchmark, tmp_path / "b"))
 

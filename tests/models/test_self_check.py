@@ -3,7 +3,7 @@
 import pytest
 
 from bplib.inference import run
-from bplib.models.hf import engines
+from bplib.models.hf import passes
 from bplib.models.hf.families import FAMILIES, Family
 from bplib.predictions.native import read_manifest
 from tests.models.support import assert_same, predict
@@ -38,7 +38,7 @@ def test_a_failed_check_falls_back_and_drops_what_the_engine_had_answered(
     wrong = predict(tiny_model("gemma3"), benchmark, tmp_path, limit=1)
     assert wrong[0].p_yes != pytest.approx(plain[0].p_yes, abs=1e-4)
     if fault == "an error":
-        monkeypatch.setattr(engines, "Forest", None)
+        monkeypatch.setattr(passes, "Forest", None)
     monkeypatch.setattr(run, "LOOKS_WORTH_A_CHECK", 3)
     for _ in range(2):
         assert_same(predict(tiny_model("gemma3"), benchmark, tmp_path), plain)

@@ -1,26 +1,30 @@
-"""A local model's two ways to answer: the plain reference, and looking at each image once."""
+"""A model that runs in this process: what it is, and which engine may answer for it."""
 
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import torch
 from PIL.Image import Image
 
-from bplib.models.base import Answer, Query, View
-from bplib.models.checkpoint import is_out_of_memory
-from bplib.models.hf.families import FAMILIES
+from bplib.errors import InputError
+from bplib.models.base import Answer, Query, View, method_record
+from bplib.models.checkpoint import Checkpoint
+from bplib.models.function import code_name
+from bplib.models.hf import passes
+from bplib.models.hf.changes import code_changes, decodes_by_itself, weights_checksum
+from bplib.models.hf.families import FAMILIES, Family
+from bplib.models.hf.loading import Settings
 from bplib.models.hf.network import Network
-from bplib.models.hf.text import Reply
-from bplib.models.hf.tree import Branch, Forest
-from bplib.models.hf.vision import EncodedImage, FeatureCache, features_once
+from bplib.models.hf.text import Formatter
+from bplib.models.hf.vision import FeatureCache
 
 log = logging.getLogger(__name__)
+
+_CHANGES_LISTED = 5
 
 
 @dataclass(eq=False)
@@ -29,28 +33,37 @@ class LocalModel(Network):
 
     wanted_engine: str
     batch_size: int
-    # Lowered for the rest of the run whenever memory runs out.
-    max_questions: int | None = None
-    # An image with many questions comes in several batches running.
-    last_encoded: tuple[Image, EncodedImage] | None = None
+    revision: str | None = field(default=None, kw_only=True)
+    _patches: list[str] = field(default_factory=list, init=False)
+    _other_weights: bool = field(default=False, init=False)
 
     @cached_property
     def engine(self) -> str:
-        if self.wanted_engine == "shared" and self.config.model_type not in FAMILIES:
+        if self.wanted_engine != "shared":
+            return self.wanted_engine
+        if self._patches:
+            log.info("The model is patched, so each distinct question gets a generate call.")
+        elif self.config.model_type not in FAMILIES:
             log.warning(
-                "Sharing work is not verified for the architecture %s: each distinct question "
-                "gets its own generate call, on its image's features.",
+                "Sharing work is not verified for the architecture %s: questions go through "
+                "generate, on their image's features.",
                 self.config.model_type,
             )
-            return "deduplicated"
-        return self.wanted_engine
+        else:
+            return "shared"
+        return "deduplicated"
 
     @property
     def provenance(self) -> dict[str, Any]:
         settings = self.settings
         libraries = ["torch", "transformers"]
         libraries += ["bitsandbytes"] * settings.load_in_4bit + ["peft"] * bool(self.adapter)
-        return self.checkpoint.record | {
+        changes = ["weights that bplib did not load"] * self._other_weights
+        changes += [f"the logits processor {code_name(one)}" for one in self.logits_processors]
+        changes += self._patches[:_CHANGES_LISTED]
+        changes += [f"{more} more" for more in [len(self._patches) - _CHANGES_LISTED] if more > 0]
+        own_rule = self._patches and "network" in vars(self) and decodes_by_itself(self.network)
+        own = {
             "adapter": self.adapter and self.adapter.record,
             "architecture": self.config.model_type,
             "engine": self.engine,
@@ -60,14 +73,25 @@ class LocalModel(Network):
             # Nothing is known about turning it off for an architecture that is not listed.
             "tiling": settings.tiling or self.config.model_type not in FAMILIES,
             "max_image_size": settings.max_image_size,
-            "decoding": "greedy",
+            "decoding": "the method's own" if own_rule else "greedy",
             "max_new_tokens": settings.max_new_tokens,
             "chat_format": self.formatter.render("{prompt}"),
             "versions": {library: version(library) for library in libraries},
         }
+        return self.checkpoint.record | own | method_record(changes, self.revision)
 
-    def check(self, prompt: str) -> None:
-        self.formatter.check(prompt)
+    def examine(self) -> None:
+        network = vars(self).get("network")
+        if network is None and code_changes(None):
+            network = self.network
+        self._other_weights = network is not None and weights_checksum(network) != self._as_loaded
+        if (patches := code_changes(network)) != self._patches:
+            self._patches = patches
+            vars(self).pop("engine", None)
+        self.last_encoded = None
+
+    def check(self, query: Query) -> None:
+        self.formatter.check(query.prompt)
 
     def load(self) -> None:
         _ = self.formatter, self.network
@@ -78,7 +102,23 @@ class LocalModel(Network):
         return View(image, queries, self.formatter.inputs(queries[0].prompt, [image]))
 
     def answer(self, views: Sequence[View]) -> Iterator[dict[str, Answer]]:
-        return (shared if self.engine == "shared" else plain)(self, views)
+        # A user's network may be in the middle of training.
+        training = [module for module in self.network.modules() if module.training]
+        self.network.eval()
+        try:
+            if self._patches and decodes_by_itself(self.network):
+                yield from passes.own_generate(self, views)
+            elif self.engine == "shared":
+                yield from passes.shared(self, views, self.batch_size)
+            # A patch may look at a second image, or count on one question at a time.
+            elif self.engine == "plain" or self._patches:
+                yield from passes.plain(self, views)
+            else:
+                alone = self.logits_processors or self.config.model_type in FAMILIES
+                yield from passes.on_features(self, views, 1 if alone else self.batch_size)
+        finally:
+            for module in training:
+                module.training = True
 
     def reuse_features(self, folder: Path, projector_frozen: bool = True) -> None:
         """Keep each image's features in `folder`, for every model with the same vision weights.
@@ -91,122 +131,26 @@ class LocalModel(Network):
         self._features = FeatureCache(Path(folder), self.network, context, projector_frozen)
 
 
-def plain(model: LocalModel, views: Sequence[View]) -> Iterator[dict[str, Answer]]:
-    for view in views:
-        with features_once(model.network) if model.engine == "deduplicated" else nullcontext():
-            for query in view.queries:
-                yield {query.key: _generated(model, view.image, query)}
-
-
-@torch.no_grad()
-def _generated(model: LocalModel, image: Image, query: Query) -> Answer:
-    reply = model.start_reply(query)
-
-    def read(_ids: Any, logits: torch.Tensor) -> torch.Tensor:
-        if not reply.finished:
-            reply.extend(logits[0])
-        return logits
-
-    model.network.generate(
-        **model.on_device(model.formatter.inputs(query.prompt, [image])),
-        max_new_tokens=model.settings.max_new_tokens,
-        pad_token_id=model.pad_token,
-        logits_processor=[read],
-        stopping_criteria=[lambda ids, *_: torch.tensor([reply.finished], device=ids.device)],
-    )
-    return reply.answer()
-
-
-def shared(model: LocalModel, views: Sequence[View]) -> Iterator[dict[str, Answer]]:
-    waiting = []
-    for view in views:
-        image = _encoded(model, view)
-        for query in view.queries:
-            if _exceeds_window(model, image, query):
-                yield {query.key: _generated(model, view.image, query)}
-            else:
-                waiting.append((image, query))
-
-    while waiting:
-        size = model.max_questions or len(waiting)
-        if model.formatter.family.bidirectional_prompt:
-            size = min(size, model.batch_size)  # Each question needs a row of its own.
-        batch = waiting[:size]
-        try:
-            answers = _from_trees(model, batch)
-        except Exception as error:
-            if not is_out_of_memory(error) or len(batch) == 1:
-                raise
-            model.max_questions = len(batch) // 2
-            log.warning("Out of memory: going on with %d questions a pass.", model.max_questions)
-            continue
-        del waiting[:size]
-        yield answers
-
-
-@torch.no_grad()
-def _encoded(model: LocalModel, view: View) -> EncodedImage:
-    if not model.last_encoded or model.last_encoded[0] is not view.image:
-        encoded = model.encode(view.image, view.queries[0].prompt, view.inputs)
-        model.last_encoded = (view.image, encoded)
-    return model.last_encoded[1]
-
-
-def _exceeds_window(model: LocalModel, image: EncodedImage, query: Query) -> bool:
-    """A tree's mask has no sliding window, which only matters for a prompt longer than one."""
-    window = getattr(model.config.get_text_config(), "sliding_window", None)
-    if not window:
-        return False
-    question = model.formatter.tokens_after_image(query.prompt)
-    return len(image.ids) + len(question) + model.settings.max_new_tokens > window
-
-
-@torch.no_grad()
-def _from_trees(
-    model: LocalModel, batch: Sequence[tuple[EncodedImage, Query]]
-) -> dict[str, Answer]:
-    formatter = model.formatter
-    separate = formatter.family.bidirectional_prompt
-    images: list[EncodedImage] = []
-    rows = []
-    for image, _ in batch:
-        if separate or not images or images[-1] is not image:
-            images.append(image)
-        rows.append(len(images) - 1)
-
-    forest = Forest(model.network, images, bidirectional_prompt=separate)
-    replies = [model.start_reply(query) for _, query in batch]
-    growing = [
-        (reply, row, forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt)))
-        for reply, row in zip(replies, rows, strict=True)
-    ]
-    while growing:
-        ahead = [_with_guesses(forest, row, branch, reply) for reply, row, branch in growing]
-        wanted = [
-            (row, branch)
-            for (_, row, _), branches in zip(growing, ahead, strict=True)
-            for branch in branches.values()
-        ]
-        logits = dict(zip(wanted, forest.run(wanted).cpu(), strict=True))
-        still_open = []
-        for (reply, row, branch), branches in zip(growing, ahead, strict=True):
-            start = len(reply.tokens)
-            # Follow the guesses for as long as they are what the model chose.
-            while not reply.finished and (chosen := tuple(reply.tokens[start:])) in branches:
-                branch = branches[chosen]
-                reply.extend(logits[row, branch])
-            if not reply.finished:
-                still_open.append((reply, row, forest.grow(row, branch, reply.tokens[-1:])))
-        growing = still_open
-    return {reply.query.key: reply.answer() for reply in replies}
-
-
-def _with_guesses(
-    forest: Forest, row: int, branch: Branch, reply: Reply
-) -> dict[tuple[int, ...], Branch]:
-    """The branch and its guessed continuations, by the tokens that each adds."""
-    return {(): branch} | {
-        tuple(guess[:end]): forest.grow(row, branch, guess[:end])
-        for guess in reply.guesses()
-        for end in range(1, len(guess) + 1)
-    }
+def from_loaded(
+    name: str,
+    network: Any,
+    processor: Any,
+    asked: tuple[bool | None, int | None, int, bool],
+    engine: str,
+    batch_size: int | None,
+    **method: Any,
+) -> LocalModel:
+    """`asked` is the last four of the settings; the network tells the others."""
+    if not hasattr(processor, "image_processor") or not hasattr(processor, "tokenizer"):
+        raise InputError("`processor` must be the model's AutoProcessor, for images and text.")
+    config, device, dtype = network.config, str(network.device), str(network.dtype)
+    quantised = bool(getattr(network, "is_loaded_in_4bit", False))
+    tiling = device != "cpu" if asked[0] is None else asked[0]
+    settings = Settings(device, dtype.removeprefix("torch."), quantised, tiling, *asked[1:])
+    source, batch_size = config.name_or_path or name, batch_size or settings.usual_batch_size
+    model = LocalModel(name, source, None, settings, engine, batch_size, **method)
+    model.network, model.config = network, config
+    model.checkpoint = Checkpoint(source, None, local=Path(source).is_absolute())
+    model.formatter = Formatter(processor, FAMILIES.get(config.model_type, Family()), settings)
+    model.examine()
+    return model

@@ -35,6 +35,10 @@ class Settings:
     def device_type(self) -> str:
         return "cuda" if self.device == "auto" else torch.device(self.device).type
 
+    @property
+    def usual_batch_size(self) -> int:
+        return 4 if self.device_type == "cpu" else 16
+
 
 def placement(device: str, dtype: str) -> tuple[str, str]:
     """The device and the precision, where `auto` leaves them open."""
@@ -99,6 +103,10 @@ def load_network(
             f"{checkpoint.source} lacks {len(missing)} of the weights of "
             f"{type(network).__name__}, such as {missing[0]}. They would be random."
         )
+    for layer in network.modules():
+        # That kernel of bitsandbytes fails on some widths, and rounds unlike other processors'.
+        if hasattr(layer, "support_avx512bf16_for_cpu"):
+            layer.support_avx512bf16_for_cpu = False
     # Checkpoints ship sampling settings and repetition penalties, which are not greedy decoding.
     names = [f"{token}_token_id" for token in _SPECIAL_TOKENS]
     network.generation_config = transformers.GenerationConfig(

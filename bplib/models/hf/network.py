@@ -1,6 +1,6 @@
 """A checkpoint's weights and processor, and the single steps that they can take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,9 @@ import transformers
 from PIL.Image import Image
 
 from bplib.errors import InputError, require_integer
-from bplib.models.base import Query
+from bplib.models.base import Query, Sampling, seeded
 from bplib.models.checkpoint import Checkpoint, explained, resolve
+from bplib.models.hf.changes import weights_checksum
 from bplib.models.hf.families import FAMILIES, Family
 from bplib.models.hf.loading import Settings, load_network
 from bplib.models.hf.text import Formatter, Reply
@@ -26,6 +27,12 @@ class Network:
     source: str
     adapter_source: str | None
     settings: Settings
+    logits_processors: list[Callable[..., Any]] = field(default_factory=list, kw_only=True)
+    # Lowered for the rest of the run whenever memory runs out.
+    max_questions: int | None = field(default=None, init=False)
+    # An image with many questions comes in several batches running.
+    last_encoded: tuple[Image, EncodedImage] | None = field(default=None, init=False)
+    _as_loaded: int | None = field(default=None, init=False)
     _features: FeatureCache | None = field(default=None, init=False)
 
     @cached_property
@@ -53,7 +60,9 @@ class Network:
 
     @cached_property
     def network(self) -> Any:
-        return load_network(self.checkpoint, self.config, self.adapter, self.settings)
+        network = load_network(self.checkpoint, self.config, self.adapter, self.settings)
+        self._as_loaded = weights_checksum(network)
+        return network
 
     def generate(
         self,
@@ -65,18 +74,31 @@ class Network:
         seed: int = 0,
     ) -> str:
         require_integer("max_tokens", max_tokens, 1)
+        sampling = Sampling(temperature, 1, seed)
+        return self.formatter.decode(self.generated(prompt, images, max_tokens, sampling)).strip()
+
+    @torch.no_grad()
+    def generated(
+        self, prompt: str, images: Sequence[Image], max_tokens: int, sampling: Sampling | None
+    ) -> list[int]:
+        """The new tokens of the network's own `generate`, which may be a user's."""
         inputs = self.on_device(self.formatter.inputs(prompt, images))
-        sampling = (
-            {"do_sample": True, "temperature": temperature, "top_k": 0} if temperature else {}
+        # No more than is needed: a replaced `generate` may fix the other arguments itself.
+        options: dict[str, Any] = {"max_new_tokens": max_tokens, "pad_token_id": self.pad_token}
+        if sampling and sampling.temperature:
+            options |= {"temperature": sampling.temperature, "top_p": sampling.top_p}
+            options |= {"do_sample": True, "top_k": 0}
+        elif self.network.generation_config.do_sample:
+            options["do_sample"] = False
+        if self.logits_processors:
+            options["logits_processor"] = self.logits_processors
+        with seeded(sampling.seed if sampling else None):
+            output = self.network.generate(**inputs, **options)
+        ids, asked = (
+            getattr(output, "sequences", output)[0].tolist(),
+            inputs["input_ids"][0].tolist(),
         )
-        gpus = [self.network.device] if self.settings.device_type == "cuda" else []
-        with torch.no_grad(), torch.random.fork_rng(gpus):
-            torch.manual_seed(seed)
-            ids = self.network.generate(
-                **inputs, max_new_tokens=max_tokens, pad_token_id=self.pad_token, **sampling
-            )[0]
-        start = 0 if self.config.is_encoder_decoder else inputs["input_ids"].shape[1]
-        return self.formatter.decode(ids[start:]).strip()
+        return ids[len(asked) :] if ids[: len(asked)] == asked else ids
 
     def encode(self, image: Image, prompt: str, inputs: Any = None) -> EncodedImage:
         """The part of the prompt that all questions share. `inputs` are its own, if at hand."""
@@ -99,6 +121,16 @@ class Network:
 
     def start_reply(self, query: Query) -> Reply:
         return Reply(query, self.formatter, set(self.end_tokens), self.settings.max_new_tokens)
+
+    def processed(self, logits: torch.Tensor, ids: torch.Tensor, query: Query) -> torch.Tensor:
+        """The logits [vocabulary] that follow the tokens `ids`, after the user's processors."""
+        scores = logits.to(self.network.device, torch.float32, copy=True)[None]
+        with seeded(query.sampling.seed + len(ids) if query.sampling else None):
+            for process in self.logits_processors:
+                scores = process(ids.to(self.network.device)[None], scores)
+                if getattr(scores, "shape", None) != (1, len(logits)):
+                    raise InputError("a logits_processor must return logits shaped as it got them")
+        return scores[0]
 
     @property
     def end_tokens(self) -> list[int]:

@@ -4,11 +4,13 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from bplib.models.base import Query, View
 from bplib.models.checkpoint import is_out_of_memory
-from bplib.models.hf import engines
+from bplib.models.hf import passes
+from bplib.models.hf.engines import LocalModel
 from bplib.models.hf.text import Reply
 
 _TOKENS = 3
@@ -16,11 +18,11 @@ _TOKENS = 3
 _ROUNDING = {"float32": 0.01, "float16": 0.2, "bfloat16": 1.0}
 
 
-def check_sharing(model: engines.LocalModel, views: Sequence[View]) -> dict[str, Any]:
+def check_sharing(model: LocalModel, views: Sequence[View]) -> dict[str, Any]:
     """Compares the choices' log-probabilities, which tell even where the words are the same."""
-    reference = _replies(model, engines.plain, views)
+    reference = _replies(model, passes.plain, views)
     try:
-        ours = _replies(model, engines.shared, views)
+        ours = _replies(model, partial(passes.shared, batch_size=model.batch_size), views)
     except Exception as error:
         if is_out_of_memory(error):
             raise
@@ -34,7 +36,7 @@ def check_sharing(model: engines.LocalModel, views: Sequence[View]) -> dict[str,
 
 
 def _replies(
-    model: engines.LocalModel, engine: Callable[..., Iterator[Any]], views: Sequence[View]
+    model: LocalModel, engine: Callable[..., Iterator[Any]], views: Sequence[View]
 ) -> dict[str, Reply]:
     probe: Any = copy.copy(model)
     probe.settings = replace(model.settings, max_new_tokens=_TOKENS)
@@ -52,7 +54,8 @@ def _replies(
 def _differences(first: Reply, second: Reply) -> Iterator[float]:
     """Up to the token at which they part, as rounding may make them do at a near tie."""
     for one, other in zip(first.steps, second.steps, strict=False):
-        yield from (abs(p - other.log_probabilities[c]) for c, p in one.log_probabilities.items())
+        pairs = ((p, other.log_probabilities[c]) for c, p in one.log_probabilities.items())
+        yield from (abs(p - q) for p, q in pairs if p != q)  # A processor may rule a choice out.
         if one.token != other.token:
             # Where no token spells a choice, only the words can tell.
             yield from [] if one.log_probabilities else [math.inf]

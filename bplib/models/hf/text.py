@@ -10,7 +10,15 @@ from PIL.Image import Image
 
 from bplib.datasets.images import shrunk
 from bplib.errors import InputError
-from bplib.models.base import Answer, Query, Step, choice_probabilities, is_settled, spellings
+from bplib.models.base import (
+    Answer,
+    Query,
+    Sampling,
+    Step,
+    choice_probabilities,
+    is_settled,
+    spellings,
+)
 from bplib.models.hf.families import Family
 from bplib.models.hf.loading import Settings
 from bplib.parsing import UNKNOWN, read_answer
@@ -130,7 +138,7 @@ class Formatter:
 
 
 class Reply:
-    """A greedy reply that grows by a token at a time."""
+    """A reply that grows by a token at a time."""
 
     def __init__(self, query: Query, formatter: Formatter, end_tokens: set[int], limit: int):
         self.query = query
@@ -138,12 +146,15 @@ class Reply:
         self.finished = False
         self._formatter, self._end_tokens, self._limit = formatter, end_tokens, limit
         self.steps: list[Step] = []
+        self._random = query.sampling and torch.Generator().manual_seed(query.sampling.seed)
 
-    def extend(self, logits: torch.Tensor) -> None:
-        """Take the likeliest token of `logits`, shaped [vocabulary]."""
+    def extend(self, logits: torch.Tensor) -> int:
+        """Take the next token from `logits`, shaped [vocabulary], and return it."""
         token = int(logits.argmax())
         if not logits[token].isfinite():
             raise FloatingPointError("the logits are not numbers; try --dtype bfloat16 or float32")
+        if (sampling := self.query.sampling) and sampling.temperature:
+            token = _drawn(logits, sampling, self._random)
         choices = {choice: self._formatter.choice_tokens(choice) for choice in self.query.choices}
         scores = {}
         if all(choices.values()):
@@ -154,9 +165,10 @@ class Reply:
         self.steps.append(Step(self._formatter.piece(token), scores))
         if token in self._end_tokens:
             self.finished = True
-            return
-        self.tokens.append(token)
-        self.finished = len(self.tokens) >= self._limit or is_settled(self._text, self.query)
+        else:
+            self.tokens.append(token)
+            self.finished = len(self.tokens) >= self._limit or is_settled(self._text, self.query)
+        return token
 
     def guesses(self) -> list[list[int]]:
         """Likely continuations, which the coming pass can check along the way.
@@ -196,3 +208,13 @@ class Reply:
     def _text(self) -> str:
         """With the marker that the prompt ended in, so that whoever reads it sees the reasoning."""
         return self._formatter.opened_reasoning + self._formatter.decode(self.tokens)
+
+
+def _drawn(logits: torch.Tensor, sampling: Sampling, generator: Any) -> int:
+    """On the CPU, whose random numbers are the same on every machine."""
+    scores = logits.float().cpu()
+    shares = ((scores - scores.max()) / sampling.temperature).softmax(0)
+    if sampling.top_p < 1:
+        ordered, order = shares.sort(descending=True)
+        shares[order[ordered.cumsum(0) - ordered >= sampling.top_p]] = 0
+    return int(torch.multinomial(shares, 1, generator=generator))

@@ -4,6 +4,7 @@ Each architecture tiles, projects and merges images in its own way, but all end 
 their decoder. Catching that call gives the exact result with no code for each family.
 """
 
+import copy
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -92,21 +93,37 @@ def vision_parameters(network: Any) -> list[Any]:
 
 
 @contextmanager
-def features_once(network: Any) -> Iterator[None]:
-    """For calls that are all about one image, in any architecture that has this method."""
-    owner = network.base_model
-    if not (compute := getattr(owner, "get_image_features", None)):
-        yield
-        return
+def features_once(network: Any) -> Iterator[Callable[[int], int]]:
+    """For calls that are all about one image, in any architecture that has this method.
+
+    The first call has one row. Before a later one, tell the yielded function how many are wanted;
+    it returns how many can be served.
+    """
+    owner, rows = network.base_model, 1
     computed: list[Any] = []
+
+    def repeat(wanted: int) -> int:
+        nonlocal rows
+        known = computed and getattr(computed[0], "pooler_output", None) is not None
+        rows = wanted if known and not any("deepstack" in name for name in computed[0]) else 1
+        return rows
+
+    if not (compute := getattr(owner, "get_image_features", None)):
+        yield repeat
+        return
 
     def features(*arguments: Any, **keywords: Any) -> Any:
         computed.extend([] if computed else [compute(*arguments, **keywords)])
-        return computed[0]
+        if rows == 1:
+            return computed[0]
+        output = copy.copy(computed[0])
+        one = output.pooler_output
+        output.pooler_output = torch.cat([one] * rows) if torch.is_tensor(one) else one * rows
+        return output
 
     owner.get_image_features = features
     try:
-        yield
+        yield repeat
     finally:
         del owner.get_image_features
 

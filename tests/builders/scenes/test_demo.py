@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from typer.testing import CliRunner
 
@@ -16,5 +18,8 @@ def test_the_demo_draws_asks_and_scores(checkpoint, tmp_path):
     result = CliRunner().invoke(app, ["demo", *options], catch_exceptions=False)
     (answers,) = (tmp_path / "predictions").glob("*_repope_random.jsonl")
     asked = [prediction.question for prediction in read_predictions(answers)]
-    assert asked == read_questions(tmp_path / "repope_random.jsonl")
+    # A random model babbles until it is cut off.
+    cut_off = {"finish_reason": "length"}
+    drawn = read_questions(tmp_path / "repope_random.jsonl")
+    assert asked == [replace(question, extra=question.extra | cut_off) for question in drawn]
     assert "RePOPE random" in result.stdout

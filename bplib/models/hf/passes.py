@@ -1,0 +1,195 @@
+"""A local model's ways to answer, from a generate call a question to one look at each image."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import Any
+
+import torch
+from PIL.Image import Image
+
+from bplib.models.base import Answer, Query, View, seeded
+from bplib.models.checkpoint import is_out_of_memory
+from bplib.models.hf.network import Network
+from bplib.models.hf.text import Reply
+from bplib.models.hf.tree import Branch, Forest
+from bplib.models.hf.vision import EncodedImage, features_once
+
+log = logging.getLogger(__name__)
+
+Answers = Iterator[dict[str, Answer]]
+
+
+def plain(model: Network, views: Sequence[View]) -> Answers:
+    for view in views:
+        for query in view.queries:
+            yield _generated(model, view.image, [query])
+
+
+def own_generate(model: Network, views: Sequence[View]) -> Answers:
+    """Only the text is known, since the tokens need not come from any logits that bplib sees."""
+    for view in views:
+        for query in view.queries:
+            limit, reply = model.settings.max_new_tokens, model.start_reply(query)
+            tokens = model.generated(query.prompt, [view.image], limit, query.sampling)
+            reply.tokens += takewhile(lambda token: token not in model.end_tokens, tokens)
+            yield {query.key: reply.answer()}
+
+
+def on_features(model: Network, views: Sequence[View], batch_size: int) -> Answers:
+    """For any architecture. Only prompts of one length are batched, so nothing is padded."""
+    for view in views:
+        first, *others = view.queries
+        alike = defaultdict(list)
+        for query in others:
+            alike[len(model.formatter.encode(model.formatter.render(query.prompt)))].append(query)
+        with features_once(model.network) as repeat:
+            yield _generated(model, view.image, [first])
+            for waiting in alike.values():
+                while waiting:
+                    size = repeat(min(len(waiting), model.max_questions or batch_size))
+                    try:
+                        answers = _generated(model, view.image, waiting[:size])
+                    except Exception as error:
+                        _shrink_batches(model, size, error)
+                        continue
+                    del waiting[:size]
+                    yield answers
+
+
+@torch.no_grad()
+def _generated(model: Network, image: Image, queries: Sequence[Query]) -> dict[str, Answer]:
+    replies = [model.start_reply(query) for query in queries]
+
+    def choose(ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        """Each reply picks its own token, as in the shared engine, and `generate` follows."""
+        chosen = torch.zeros_like(logits)
+        for row, reply in enumerate(replies):
+            if not reply.finished:
+                scores = logits[row]
+                if model.logits_processors:
+                    scores = model.processed(scores, ids[row], reply.query)
+                chosen[row, reply.extend(scores)] = 1
+        return chosen
+
+    def finished(ids: torch.Tensor, *_: Any) -> torch.Tensor:
+        return torch.tensor([reply.finished for reply in replies], device=ids.device)
+
+    each = [model.on_device(model.formatter.inputs(query.prompt, [image])) for query in queries]
+    inputs = (
+        each[0] if len(each) == 1 else {k: torch.cat([one[k] for one in each]) for k in each[0]}
+    )
+    with seeded(queries[0].sampling.seed if queries[0].sampling else None):
+        model.network.generate(
+            **inputs,
+            do_sample=False,
+            max_new_tokens=model.settings.max_new_tokens,
+            pad_token_id=model.pad_token,
+            logits_processor=[choose],
+            stopping_criteria=[finished],
+        )
+    return {reply.query.key: reply.answer() for reply in replies}
+
+
+def _shrink_batches(model: Network, size: int, error: Exception) -> None:
+    """Raises the error unless a smaller batch may help."""
+    if not is_out_of_memory(error) or size == 1:
+        raise error
+    model.max_questions = size // 2
+    log.warning("Out of memory: going on with %d questions a pass.", model.max_questions)
+
+
+def shared(model: Network, views: Sequence[View], batch_size: int) -> Answers:
+    waiting = []
+    for view in views:
+        image = _encoded(model, view)
+        for query in view.queries:
+            if _exceeds_window(model, image, query):
+                yield _generated(model, view.image, [query])
+            else:
+                waiting.append((image, query))
+
+    while waiting:
+        size = model.max_questions or len(waiting)
+        if model.formatter.family.bidirectional_prompt:
+            size = min(size, batch_size)  # Each question needs a row of its own.
+        batch = waiting[:size]
+        try:
+            answers = _from_trees(model, batch)
+        except Exception as error:
+            _shrink_batches(model, len(batch), error)
+            continue
+        del waiting[:size]
+        yield answers
+
+
+@torch.no_grad()
+def _encoded(model: Network, view: View) -> EncodedImage:
+    if not model.last_encoded or model.last_encoded[0] is not view.image:
+        encoded = model.encode(view.image, view.queries[0].prompt, view.inputs)
+        model.last_encoded = (view.image, encoded)
+    return model.last_encoded[1]
+
+
+def _exceeds_window(model: Network, image: EncodedImage, query: Query) -> bool:
+    """A tree's mask has no sliding window, which only matters for a prompt longer than one."""
+    window = getattr(model.config.get_text_config(), "sliding_window", None)
+    if not window:
+        return False
+    question = model.formatter.tokens_after_image(query.prompt)
+    return len(image.ids) + len(question) + model.settings.max_new_tokens > window
+
+
+@torch.no_grad()
+def _from_trees(model: Network, batch: Sequence[tuple[EncodedImage, Query]]) -> dict[str, Answer]:
+    formatter = model.formatter
+    separate = formatter.family.bidirectional_prompt
+    images: list[EncodedImage] = []
+    rows = []
+    for image, _ in batch:
+        if separate or not images or images[-1] is not image:
+            images.append(image)
+        rows.append(len(images) - 1)
+
+    forest = Forest(model.network, images, bidirectional_prompt=separate)
+    replies = [model.start_reply(query) for _, query in batch]
+    growing = [
+        (reply, row, forest.grow_prompt(row, formatter.tokens_after_image(reply.query.prompt)))
+        for reply, row in zip(replies, rows, strict=True)
+    ]
+    while growing:
+        ahead = [_with_guesses(forest, row, branch, reply) for reply, row, branch in growing]
+        wanted = [
+            (row, branch)
+            for (_, row, _), branches in zip(growing, ahead, strict=True)
+            for branch in branches.values()
+        ]
+        logits = dict(zip(wanted, forest.run(wanted).cpu(), strict=True))
+        still_open = []
+        for (reply, row, branch), branches in zip(growing, ahead, strict=True):
+            start = len(reply.tokens)
+            # Follow the guesses for as long as they are what the model chose.
+            while not reply.finished and (chosen := tuple(reply.tokens[start:])) in branches:
+                branch = branches[chosen]
+                scores = logits[row, branch]
+                if model.logits_processors:
+                    asked = formatter.tokens_after_image(reply.query.prompt)
+                    ids = torch.cat([images[row].ids, torch.tensor(asked + reply.tokens)])
+                    scores = model.processed(scores, ids, reply.query)
+                reply.extend(scores)
+            if not reply.finished:
+                still_open.append((reply, row, forest.grow(row, branch, reply.tokens[-1:])))
+        growing = still_open
+    return {reply.query.key: reply.answer() for reply in replies}
+
+
+def _with_guesses(
+    forest: Forest, row: int, branch: Branch, reply: Reply
+) -> dict[tuple[int, ...], Branch]:
+    """The branch and its guessed continuations, by the tokens that each adds."""
+    return {(): branch} | {
+        tuple(guess[:end]): forest.grow(row, branch, guess[:end])
+        for guess in reply.guesses()
+        for end in range(1, len(guess) + 1)
+    }

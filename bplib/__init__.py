@@ -12,7 +12,9 @@ __all__, __getattr__ = lazy_names(
         "errors": "BplibError",
         "parsing": "parse_choice parse_yes_no",
         "scoring.evaluator": "Evaluator batch_evaluate",
-        "scoring.compare": "rank_models_by_h_total saturation_report",
+        "predictions.load": "load_answers",
+        "report.comparison": "compare",
+        "scoring.leaderboards": "rank_models_by_h_total saturation_report",
         "models": "MODEL_REGISTRY get_model",
         "inference": "infer",
     }

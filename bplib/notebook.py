@@ -37,7 +37,8 @@ __all__, __getattr__ = lazy_names(
         "report.plots.scatter": "plot_reliability plot_sight_and_bias plot_tpr_tnr",
         "report.plots.style": "group_looks study_looks",
         "report.card.errors": "show_errors",
-        "report.card.sections": "open_card show_bias show_calibration show_contamination show_gain "
+        "report.card.gain": "show_gain",
+        "report.card.sections": "open_card show_bias show_calibration show_contamination "
         "show_objects show_other_benchmarks show_relabelling show_scores show_standing "
         "show_warnings",
         "report.card.subject": "load_subject",

@@ -38,9 +38,10 @@ _MOVED = {
     "plots.speed": "paper.toolkit",
     "report_card": "",
     "report_card.contamination": "report.card.sections",
+    "report_card.sections": "report.card.sections report.card.gain",
     "study": "scoring.studies",
     **{f"plots.{m}": f"report.plots.{m}" for m in ("intervals", "scatter", "style")},
-    **{f"report_card.{m}": f"report.card.{m}" for m in ("errors", "sections", "subject")},
+    **{f"report_card.{m}": f"report.card.{m}" for m in ("errors", "subject")},
 }
 _RENAMED = {"BENCHMARKS": "ALL"}
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,8 +23,14 @@ def spearman(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def kendall(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Tau-b, along the last axis."""
-    i, j = np.triu_indices(first.shape[-1], 1)
-    return _cosine(np.sign(first[..., i] - first[..., j]), np.sign(second[..., i] - second[..., j]))
+    # A model at a time: all pairs at once would take gigabytes for 200 models.
+    sums: Any = 0
+    for i in range(first.shape[-1]):
+        a, b = (np.sign(scores[..., i, None] - scores[..., i:]) for scores in (first, second))
+        sums += np.stack(
+            np.broadcast_arrays(*((x * y).sum(-1) for x, y in ((a, b), (a, a), (b, b))))
+        )
+    return ratio(sums[0], np.sqrt(sums[1] * sums[2]))
 
 
 def _cosine(a: np.ndarray, b: np.ndarray) -> np.ndarray:

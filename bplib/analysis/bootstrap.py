@@ -4,6 +4,7 @@ import warnings
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,11 @@ from bplib.errors import require_integer, require_one_of
 N_BOOT = 2000
 BY_RUN = ("benchmark", "model")
 _CELLS_AT_ONCE = 4_000_000
+# Below this many images, a resample of three fewer is as much wider as Student's t asks.
+FEW_IMAGES = 50
+# A resample cannot show an outcome that the data lack, and understates one that few images have.
+RARE = 5
+_UNSEEN_IMAGES = 0.7
 
 
 def image_weights(
@@ -36,10 +42,45 @@ def image_weights(
         yield np.full((n_boot, n), np.nan)
         return
     rng = np.random.default_rng([seed, zlib.crc32("\n".join(images).encode(errors="replace"))])
-    step = max(1, _CELLS_AT_ONCE // max(n, width))
+    step, size = max(1, _CELLS_AT_ONCE // max(n, width)), n if n >= FEW_IMAGES else max(1, n - 3)
     for start in range(0, n_boot, step):
-        drawn = (rng.integers(n, size=n) for _ in range(min(step, n_boot - start)))
-        yield np.array([np.bincount(picks, minlength=n) for picks in drawn], float)
+        drawn = (rng.integers(n, size=size) for _ in range(min(step, n_boot - start)))
+        yield np.array([np.bincount(picks, minlength=n) for picks in drawn]) * (n / size)
+
+
+@lru_cache(maxsize=4)
+def _kept_weights(images: tuple[str, ...], n_boot: int, seed: int) -> list[np.ndarray]:
+    return list(image_weights(images, n_boot, seed))
+
+
+def resampled(per_unit: np.ndarray, units: Sequence[str], n_boot: int, seed: int) -> np.ndarray:
+    """Draws of the sums over the first axis, which holds the sorted `units`."""
+    require_integer("n_boot", n_boot, 1)
+    small = len(units) * n_boot <= _CELLS_AT_ONCE
+    chunks = (_kept_weights if small else image_weights)(tuple(units), n_boot, seed)
+    return np.vstack([np.tensordot(weights, per_unit, 1) for weights in chunks])
+
+
+def unseen_images(n_boot: int, *seeds: int) -> np.ndarray:
+    """For each draw, how many images went another way than the data show: none in row 0."""
+    return np.r_[0, np.random.default_rng(seeds).poisson(_UNSEEN_IMAGES, n_boot)]
+
+
+def allow_for_unseen(
+    sums: Tallies, per_unit: Tallies, scorer: Scorer, seed: int, rare: float = RARE
+) -> None:
+    """In one run's draws, move an image's worth of answers now and then to each rare outcome."""
+    for pair in scorer.outcomes:
+        both = per_unit[pair[0]] + per_unit[pair[1]]
+        for source, target in (pair, pair[::-1]):
+            rates = per_unit[target][both > 0] / both[both > 0]
+            if per_unit[source].any() and np.count_nonzero(rates > rates.min()) < rare:
+                # Seeded by the run, so that its interval is the same in any company.
+                own = zlib.crc32(per_unit[target][both > 0].tobytes() + target.encode())
+                images = unseen_images(len(sums[source]) - 1, seed, own)
+                moved = np.minimum(images * both[both > 0].mean(), sums[source])
+                sums[source][:] -= moved
+                sums[target][:] += moved
 
 
 def tally_draws(
@@ -57,8 +98,10 @@ def tally_draws(
         used, position = np.unique(of_group, return_inverse=True)
         per_unit = np.zeros((len(units), len(used), tally.shape[1]))
         per_unit[of_unit, position] = tally.to_numpy(float)
-        chunks = image_weights([*map(str, units)], n_boot, seed)
-        drawn = np.vstack([np.tensordot(weights, per_unit, 1) for weights in chunks])
+        drawn = resampled(per_unit, [*map(str, units)], n_boot, seed)
+        for one in range(len(used)):
+            own = (dict(zip(tally, part[:, one].T, strict=True)) for part in (drawn, per_unit))
+            allow_for_unseen(next(own), next(own), scorer, seed)
         for column, name in enumerate(tally):
             sums[name][:, used] += drawn[..., column]
     return keys, sums
@@ -110,6 +153,12 @@ def bounds(draws: np.ndarray, method: Literal["linear", "nearest"] = "linear") -
         return np.full((2, *draws.shape[1:]), np.nan)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         return np.nanquantile(draws[1:], [0.025, 0.975], axis=0, method=method)
+
+
+def score_bounds(draws: np.ndarray) -> np.ndarray:
+    """None for a score that is undefined or cannot vary, as precision where every label is yes."""
+    low, high = found = bounds(draws)
+    return np.where(np.isnan(draws[0]) | np.isclose(low, high, 0, 1e-12), np.nan, found)
 
 
 def interval(draws: np.ndarray | pd.Series, name: str = "estimate") -> dict[str, float]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import N_BOOT, image_weights, interval
+from bplib.analysis.bootstrap import FEW_IMAGES, N_BOOT, image_weights, interval, unseen_images
 from bplib.analysis.scorers import ratio
 
 _BINS = 10
+_NO_WIDTH = 1e-12
 
 
 def _runs_with_probabilities(answers: pd.DataFrame) -> Iterator[tuple[dict, pd.DataFrame]]:
@@ -41,6 +42,10 @@ def probability_scores(answers: pd.DataFrame, n_boot: int = N_BOOT, seed: int = 
         image, images = pd.factorize(rows["image"], sort=True)
         chunks = image_weights(images.tolist(), n_boot, seed, width=len(rows))
         draws = np.vstack([_weighted_scores(w[:, image], p_yes, is_yes) for w in chunks])
+        if len(images) < FEW_IMAGES or (np.ptp(draws, axis=0) < _NO_WIDTH).any():
+            # An unseen image would move each score towards its far end.
+            share = np.minimum(unseen_images(n_boot, seed) / len(images), 1)[:, None]
+            draws += share * ((draws[0] < 0.5) - draws)
         row = labels | {"n_with_p_yes": len(rows)}
         for name, column in zip(("auroc", "brier", "ece"), draws.T, strict=True):
             row |= interval(column, name)

@@ -10,7 +10,8 @@ from scipy.stats import rankdata
 from statsmodels.stats.multitest import multipletests
 
 from bplib.analysis.bootstrap import N_BOOT, bounds, interval, metric_draws, p_value, paired_draws
-from bplib.analysis.scorers import RANKING_METRICS, YES_NO, Scorer, ratio
+from bplib.analysis.paired import Lineup
+from bplib.analysis.scorers import RANKING_METRICS, YES_NO, Scorer, ratio, unknown_as_wrong
 from bplib.analysis.scores import score_table
 
 ALPHA = 0.05
@@ -32,9 +33,12 @@ def leaderboard(
     seed: int = 0,
     scorer: Scorer = YES_NO,
 ) -> pd.DataFrame:
-    """The score table with each model's rank on each benchmark, best first."""
+    """The score table with each model's rank on each benchmark, best first.
+
+    Ranks count an unknown answer as wrong, so that withholding answers wins nothing.
+    """
     metric = metric or scorer.headline[0]
-    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed, scorer=scorer)
+    draws = metric_draws(unknown_as_wrong(answers), metric, n_boot=n_boot, seed=seed, scorer=scorer)
     draws = -draws if metric in scorer.lower_is_better else draws
     scores = score_table(answers, n_boot=n_boot, seed=seed, scorer=scorer)
     scores[["rank", "rank_low", "rank_high"]] = np.nan
@@ -50,20 +54,24 @@ def holm_tests(
 ) -> pd.DataFrame:
     """One family of paired tests, from (labels, draws of a difference), with Holm's correction."""
     rows = [{**labels, **interval(d, "difference"), "p": p_value(d)} for labels, d in differences]
-    tests = pd.DataFrame(rows, columns=[*keys, *_TEST_COLUMNS])
-    p = tests["p"].to_numpy(float)
-    adjusted = multipletests(np.nan_to_num(p, nan=1), method="holm")[1] if rows else p
-    adjusted = np.where(np.isnan(p), np.nan, adjusted)
-    return tests.assign(p_holm=adjusted, significant=adjusted <= ALPHA)
+    return _corrected(pd.DataFrame(rows, columns=[*keys, *_TEST_COLUMNS]))
 
 
-def pairwise_tests(draws: pd.DataFrame) -> pd.DataFrame:
-    """Every pair of columns; `model` is the one with the higher score."""
-    best_first = draws.iloc[0].sort_values(ascending=False, kind="stable").index
-    pairs = combinations(best_first, 2)
-    return holm_tests(
-        (({"model": a, "other": b}, draws[a] - draws[b]) for a, b in pairs), ["model", "other"]
-    )
+def holm(p_values: Iterable[float]) -> np.ndarray:
+    """An undefined p-value stays so, but counts in the family's size."""
+    p = np.array(list(p_values), float)
+    adjusted = multipletests(np.nan_to_num(p, nan=1), method="holm")[1] if len(p) else p
+    return np.where(np.isnan(p), np.nan, adjusted)
+
+
+def _corrected(tests: pd.DataFrame) -> pd.DataFrame:
+    return tests.assign(p_holm=(adjusted := holm(tests["p"])), significant=adjusted <= ALPHA)
+
+
+def separated_pairs(draws: pd.DataFrame) -> np.ndarray:
+    """For every pair of columns, whether they differ after Holm's correction."""
+    pairs = combinations(draws.to_numpy(float).T, 2)
+    return holm(p_value(first - second) for first, second in pairs) <= ALPHA
 
 
 def score_changes(
@@ -90,17 +98,17 @@ def differences_from(
     answers: pd.DataFrame, reference: str, metric: str = "f1", n_boot: int = N_BOOT, seed: int = 0
 ) -> pd.DataFrame:
     """Each model's score minus the reference model's, with Holm's correction in each benchmark."""
-    draws = metric_draws(answers, metric, n_boot=n_boot, seed=seed)
     families = []
-    for benchmark in draws.columns.unique("benchmark"):
-        (scores,) = paired_draws(draws, [benchmark])
-        others = scores.columns.drop(reference) if reference in scores else []
-        rows = (
-            ({"benchmark": benchmark, "model": m}, scores[m] - scores[reference]) for m in others
-        )
-        families.append(holm_tests(rows, ["benchmark", "model"]))
-    filled = [family for family in families if len(family)]
-    return pd.concat(filled or [holm_tests([], ["benchmark", "model"])], ignore_index=True)
+    for benchmark, rows in answers.groupby("benchmark", sort=False):
+        runs = {model: [table] for model, table in rows.groupby("model", sort=False)}
+        lineup, tests = Lineup(runs, YES_NO, n_boot=n_boot, seed=seed), []
+        for model in (name for name in runs if name != reference and reference in runs):
+            found = lineup.differences(model, reference, [metric])
+            p = lineup.p_values(model, reference, found)[metric]
+            labels = {"benchmark": benchmark, "model": model}
+            tests.append(labels | found[metric].interval("difference") | {"p": p})
+        families += [_corrected(pd.DataFrame(tests))] if tests else []
+    return pd.concat(families or [holm_tests([], ["benchmark", "model"])], ignore_index=True)
 
 
 def ranks_across(
@@ -124,17 +132,20 @@ def coefficient_of_variation(scores: np.ndarray | pd.DataFrame | Sequence[float]
     return ratio(values.std(axis=-1), values.mean(axis=-1))
 
 
-def saturation_of(draws: pd.DataFrame) -> dict[str, float | int | bool]:
-    """From draws of one benchmark's scores, with a column for each of two or more models."""
+def saturation_of(draws: pd.DataFrame, strict: pd.DataFrame) -> dict[str, float | int | bool]:
+    """From draws of one benchmark's scores, with a column for each of two or more models.
+
+    Pairs are separated on `strict`, which counts an unknown answer as wrong.
+    """
     cv = interval(coefficient_of_variation(draws), "cv")
-    tests = pairwise_tests(draws)
+    separated = separated_pairs(strict)
     return {
         "n_models": draws.shape[1],
         **interval(draws.mean(axis=1), "mean"),
         **cv,
         "saturated": cv["cv"] <= CV_THRESHOLD,
-        "pairs": len(tests),
-        "pairs_separated": int(tests["significant"].sum()),
+        "pairs": len(separated),
+        "pairs_separated": int(separated.sum()),
     }
 
 
@@ -146,7 +157,10 @@ def saturation_table(
     seed: int = 0,
 ) -> pd.DataFrame:
     """The CV and the pairs separated, for each group, benchmark and metric with two models."""
-    draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in metrics}
+    draws, strict = (
+        {metric: metric_draws(table, metric, n_boot=n_boot, seed=seed) for metric in metrics}
+        for table in (answers, unknown_as_wrong(answers))
+    )
     rows = []
     for group, models in (groups or {"all": answers["model"].unique()}).items():
         for benchmark in answers["benchmark"].unique():
@@ -154,5 +168,7 @@ def saturation_table(
                 (scores,) = paired_draws(draws[metric], [benchmark], models)
                 if scores.shape[1] >= 2:
                     labels = {"group": group, "benchmark": benchmark, "metric": metric}
-                    rows.append(labels | saturation_of(scores))
+                    rows.append(
+                        labels | saturation_of(scores, strict[metric][benchmark][scores.columns])
+                    )
     return pd.DataFrame(rows)

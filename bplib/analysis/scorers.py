@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from bplib.parsing import UNKNOWN, read_answer
-from bplib.parsing.rules import RULES, Rule, Unknowns
+from bplib.parsing.rules import RIGHT, RULES, WRONG, Rule, Unknowns
 
 Tallies = Mapping[str, np.ndarray]
 RANKING_METRICS = ("f1", "accuracy")
@@ -28,6 +28,10 @@ class Scorer:
     # The metrics that a table shows, the main one first.
     headline: tuple[str, ...]
     lower_is_better: tuple[str, ...] = ()
+    # Metrics that describe a run, and have no better side.
+    neutral: tuple[str, ...] = ()
+    # Pairs of the tally's columns between which one answer decides, such as right and wrong.
+    outcomes: tuple[tuple[str, str], ...] = ()
     # The tally's columns that are reported beside the metrics.
     counts: tuple[str, ...] = ("n", "n_unknown")
     # The column whose values are resampled whole.
@@ -39,15 +43,31 @@ class Scorer:
     # Other tools' ways of scoring the same responses, by the name that --rule takes.
     rules: Mapping[str, "Scorer"] = field(default_factory=dict)
 
+    def scores(self, answers: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Of the whole table, without intervals."""
+        return self.metrics(self.tally(answers, np.zeros(len(answers))).sum())
+
     def reread(self, answers: pd.DataFrame) -> pd.DataFrame:
         """The table with this scorer's own reading of each response."""
         without_options = cache(self.read)
         rows = zip(
             *(answers[c].tolist() for c in ("raw_answer", "question", "options")), strict=True
         )
-        return answers.assign(
-            answer=[(self.read if row[2] else without_options)(*row) for row in rows]
-        )
+        read = [(self.read if row[2] else without_options)(*row) for row in rows]
+        table = answers.assign(answer=read)
+        right = table["answer"].mask(table["answer"] == RIGHT, table["label"])
+        return table.assign(answer=right.mask(right == WRONG, _wrong_answers(table)))
+
+
+def unknown_as_wrong(answers: pd.DataFrame) -> pd.DataFrame:
+    """No score of this table can be raised by withholding an answer."""
+    if not (unknown := answers["answer"] == UNKNOWN).any():
+        return answers
+    return answers.assign(answer=answers["answer"].mask(unknown, _wrong_answers(answers)))
+
+
+def _wrong_answers(answers: pd.DataFrame) -> np.ndarray:
+    return np.where(answers["label"] == "no", "yes", "no")
 
 
 def confusion_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
@@ -101,11 +121,12 @@ def _circular_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
     """A question is right if it is in every rotation of its options, so an unknown is wrong."""
     right = (answers["answer"] == answers["label"]).groupby([units, answers["rotation_of"]]).all()
     questions = right.groupby(level=0).agg(n_questions="size", always_right="sum")
+    questions["ever_wrong"] = questions.pop("n_questions") - questions["always_right"]
     return confusion_tally(answers, units).join(questions)
 
 
 def _circular(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
-    always = ratio(tallies["always_right"], tallies["n_questions"])
+    always = ratio(tallies["always_right"], tallies["always_right"] + tallies["ever_wrong"])
     return _accuracy(tallies, unknowns) | {"circular_accuracy": always}
 
 
@@ -119,9 +140,21 @@ def _with_rules(scorer: Scorer, rules: Mapping[str, Rule]) -> Scorer:
 
 
 _COUNTS = ("n", "n_unknown", "tp", "fp", "tn", "fn")
-YES_NO = _with_rules(
-    Scorer(read_answer, confusion_tally, confusion_metrics, RANKING_METRICS, counts=_COUNTS), RULES
+_OUTCOMES = (("tp", "fn"), ("tn", "fp"))
+_CHOICE = Scorer(read_answer, confusion_tally, _accuracy, ("accuracy",), outcomes=_OUTCOMES)
+_CIRCULAR = replace(
+    _CHOICE,
+    tally=_circular_tally,
+    metrics=_circular,
+    outcomes=(*_OUTCOMES, ("always_right", "ever_wrong")),
 )
+_YES_NO = replace(
+    _CHOICE,
+    metrics=confusion_metrics,
+    headline=RANKING_METRICS,
+    neutral=("yes_rate", "yes_bias", "criterion"),
+    counts=_COUNTS,
+)
+YES_NO = _with_rules(_YES_NO, RULES)
 _CHOICE_RULES = {name: rule for name, rule in RULES.items() if rule.choice}
-CHOICE = _with_rules(Scorer(read_answer, confusion_tally, _accuracy, ("accuracy",)), _CHOICE_RULES)
-CIRCULAR = _with_rules(replace(CHOICE, tally=_circular_tally, metrics=_circular), _CHOICE_RULES)
+CHOICE, CIRCULAR = (_with_rules(scorer, _CHOICE_RULES) for scorer in (_CHOICE, _CIRCULAR))

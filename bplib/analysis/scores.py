@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import BY_RUN, N_BOOT, bounds, tally_draws
+from bplib.analysis.bootstrap import BY_RUN, N_BOOT, score_bounds, tally_draws
 from bplib.analysis.scorers import YES_NO, Scorer
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import asked_object
@@ -23,7 +23,7 @@ def score_table(
     columns = {name: sums[name][0].astype(int) for name in scorer.counts}
     for metric, draws in scorer.metrics(sums).items():
         columns[metric] = draws[0]
-        columns[f"{metric}_low"], columns[f"{metric}_high"] = bounds(draws)
+        columns[f"{metric}_low"], columns[f"{metric}_high"] = score_bounds(draws)
     return pd.DataFrame(columns, index=keys).reset_index()
 
 

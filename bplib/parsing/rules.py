@@ -8,6 +8,8 @@ from typing import Literal
 from bplib.parsing.text import UNKNOWN
 
 CONSERVATIVE = "conservative"
+# Readings that depend on the label.
+RIGHT, WRONG = "right", "wrong"
 # What an unreadable answer counts as.
 Unknowns = Literal["left_out", "wrong_in_accuracy", "wrong_in_accuracy_and_recall"]
 _PHRASES = (
@@ -30,6 +32,12 @@ class Rule:
 def _pope(text: str) -> str:
     words = text.partition(".")[0].replace(",", "").split(" ")
     return "no" if {"No", "no", "not"} & set(words) else "yes"
+
+
+def _vcd(text: str) -> str:
+    """A row is right if its label occurs in the response, even inside a word."""
+    found = [word for word in ("yes", "no") if word in text.lower()]
+    return (WRONG, *found[:1], RIGHT)[len(found)]
 
 
 def _without_reasoning(text: str) -> str:
@@ -92,6 +100,7 @@ def _vlmevalkit_choice(text: str, options: Mapping[str, str]) -> str:
 
 RULES = {
     "pope": Rule(_pope, None, "left_out"),
+    "vcd": Rule(_vcd, None, "left_out"),
     "lmms-eval": Rule(_lmms_eval, _lmms_eval_choice, "wrong_in_accuracy"),
     "vlmevalkit": Rule(_vlmevalkit, _vlmevalkit_choice, "wrong_in_accuracy_and_recall"),
 }

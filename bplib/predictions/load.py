@@ -1,6 +1,8 @@
 """The one loader, from files to runs. The format is told from the content, never from the name."""
 
+import glob
 import logging
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -34,6 +36,10 @@ _OUR_FIELDS = {"question_id", "image", "question", "label", "raw_answer"}
 # What UTF-8's quotation marks and accents turn into when they are read as Windows-1252.
 _GARBLED = "â€|Ã[\x80-¿]"
 _LONGEST_XLSX_CELL = 32_767
+_SHOWN_FIRST = [
+    *("model", "benchmark", "image", "question", "label"),
+    *("raw_answer", "answer", "correct", "p_yes"),
+]
 
 
 def load_runs(
@@ -50,17 +56,37 @@ def load_runs(
     chosen = dict(columns or {})
     for role in chosen:
         require_one_of("column role", role, NAMES_FOR)
-    given = [path] if isinstance(path, str | PathLike) else list(path)
-    files = dict.fromkeys(file for item in given for file in _prediction_files(Path(item)))
-    if not files:
-        raise InputError("No prediction file was given.")
     runs = []
-    for file in files:
+    for file in prediction_files(path):
         found = _runs_in(file, demanded, chosen)
         if model and len({run.model for run in found}) > 1:
             raise InputError(f"{file} holds several models, so one name cannot stand for them.")
         runs += [replace(run, model=model or run.model, table=_as_read(run)) for run in found]
     return _with_one_edition(runs if model else with_distinct_names(runs))
+
+
+def load_answers(
+    paths: Paths,
+    benchmark: str | PathLike[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """A row for each question in these files, folders or globs, with the files' own columns.
+
+    `answer` is read from `raw_answer`, and an unknown one is not `correct`.
+    """
+    runs = load_runs(paths, benchmark, columns)
+    table = stack(runs).drop(columns=["item", "stored_answer", "rotation_of"], errors="ignore")
+    table["correct"] = table["answer"] == table["label"]
+    empty = [name for name in ("options", "p_options") if table[name].isna().all()]
+    return table[[*_SHOWN_FIRST, *table.columns.drop([*_SHOWN_FIRST, *empty])]]
+
+
+def prediction_files(paths: Paths) -> list[Path]:
+    given = [paths] if isinstance(paths, str | PathLike) else list(paths)
+    files = [file for item in given for file in _files_at(Path(item).expanduser())]
+    if not files:
+        raise InputError("No prediction file was given.")
+    return list({file.absolute(): file for file in files}.values())
 
 
 def _runs_in(path: Path, demanded: list[Benchmark] | Path, chosen: Mapping[str, str]) -> list[Run]:
@@ -86,8 +112,13 @@ def _as_read(run: Run) -> pd.DataFrame:
     return run.table if scorer.read is read_answer else scorer.reread(run.table)
 
 
-def _prediction_files(path: Path) -> list[Path]:
-    """The file itself, or the *.jsonl and *.jsonl.gz files directly in a folder."""
+def _files_at(path: Path) -> list[Path]:
+    """The file itself, a glob's matches, or the *.jsonl(.gz) files directly in a folder."""
+    if not os.path.lexists(path) and glob.has_magic(str(path)):
+        matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        if not (matches := [one for one in matches if not one.name.endswith(".manifest.json")]):
+            raise InputError(f"{path}: no file matches")
+        return [file for one in matches for file in _files_at(one)]
     if not path.is_dir():
         return [path]
     found = [*path.glob("*.jsonl"), *path.glob("*.jsonl.gz")]

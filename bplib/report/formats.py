@@ -1,7 +1,8 @@
 """Numbers and tables as text, the same way in the terminal, the notebooks and the paper."""
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -20,6 +21,19 @@ _HEADINGS = {
 _SIGNED = ("difference", "yes_bias", "criterion", "gain", "change")
 _SMALLEST_P = 0.001
 _MARKDOWN_SYNTAX = re.compile(r"""[\\`*_{}\[\]<>#|$@~^&]|(?<=-)-|(?<=:)[:/]|^[-+=:]""")
+_LATEX = {
+    **{character: rf"\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$", "′": "$'$"},
+    # pdfLaTeX has Greek letters in mathematics only.
+    **{
+        letter: f"$\\{unicodedata.name(letter).split()[-1].lower().replace('lamda', 'lambda')}$"
+        for letter in "αβγδεζηθικλμνξπρστυφχψω"
+    },
+}
+# Every other metric is a rate.
+_IN_OWN_UNITS = {"d_prime": 2, "criterion": 2}
 
 
 def heading_of(column: str) -> str:
@@ -28,6 +42,18 @@ def heading_of(column: str) -> str:
 
 def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(lambda match: "\\" + match[0], printable(text))
+
+
+def escape_latex(text: str) -> str:
+    return printable(text).translate(str.maketrans(_LATEX))
+
+
+def in_points(metric: str, value: float | None, sign: str = "-") -> str:
+    """A rate as a percentage, the way that papers print it."""
+    if value is None or np.isnan(value):
+        return "n/a"
+    scaled = value if metric in _IN_OWN_UNITS else 100 * value
+    return f"{scaled:{sign}z.{_IN_OWN_UNITS.get(metric, 1)}f}".replace("-", "−")
 
 
 def format_value(column: str, value: Any) -> str:
@@ -88,3 +114,15 @@ def spread(table: pd.DataFrame, index: list[str], across: str, value: str) -> pd
 def markdown_table(text: pd.DataFrame) -> str:
     escaped = text.map(escape_markdown).rename(columns=escape_markdown)
     return escaped.to_markdown(index=False, disable_numparse=True)
+
+
+def csv_text(rows: Sequence[Mapping[str, Any]]) -> str:
+    return pd.DataFrame(rows, dtype=object).map(_inert).to_csv(index=False, lineterminator="\n")
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula."""
+    value = "; ".join(value) if isinstance(value, list) else value
+    if not isinstance(value, str):
+        return value
+    return f"'{printable(value)}" if re.match(r"\s*[=+\-@]", value) else printable(value)

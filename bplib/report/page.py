@@ -104,7 +104,7 @@ class Page:
         if self.is_paper and "pinned" in STUDIES.get(self.study, {}):
             self._remark("They are other people's, so this copy only counts each column's values.")
             shown = shown.nunique().to_frame().T
-        display(Markdown(formats.markdown_table(shown.head(3).astype(str))))
+        self._display(Markdown(formats.markdown_table(shown.head(3).astype(str))))
 
     def keep(
         self, name: str, value: Any, keys: Sequence[str] = (), quote: Sequence[str] = ()
@@ -158,20 +158,24 @@ class Page:
             within = self.folder.is_relative_to(root := project_root())
             self._remark(f"Saved in {self.folder.relative_to(root) if within else self.folder}.")
 
+    def _display(self, content: Any) -> None:
+        if get_ipython():
+            display(content)
+
     def _show_text(self, text: str) -> None:
         self._remark(text)
 
     def _remark(self, text: str) -> None:
         """For the notebook's reader only, where a page is also written out."""
-        display(Markdown(formats.escape_markdown(text)))
+        self._display(Markdown(formats.escape_markdown(text)))
 
     def _show_table(self, text: pd.DataFrame) -> None:
-        display(Markdown(formats.markdown_table(text)))
+        self._display(Markdown(formats.markdown_table(text)))
 
     def _show_figures(self) -> None:
         for name, figure in list(self._unshown.items()):
             self._pngs[name] = png = png_of(figure)
-            display(Image(png, width=round(WIDTH_INCHES * _SCREEN_DPI)))
+            self._display(Image(png, width=round(WIDTH_INCHES * _SCREEN_DPI)))
             del self._unshown[name]  # Last: IPython swallows an error here, which `save` must meet.
 
     def _titled(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -179,7 +183,7 @@ class Page:
         return table.assign(**{c: [self.titles.get(m, m) for m in table[c]] for c in named})
 
     def _refuse_another_study(self) -> None:
-        for path in sorted((self.folder / "reports").glob("0[0-9]_*.json")):
+        for path in sorted((self.folder / "reports").glob("[0-9][0-9]_*.json")):
             other = read_json(path).get("study", self.study)
             if other != self.study and path.stem != self.notebook:
                 raise InputError(

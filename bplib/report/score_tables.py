@@ -1,6 +1,5 @@
 """Summaries as a table for the terminal, or for a paper: CSV, Markdown or LaTeX."""
 
-import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import fmean
@@ -11,27 +10,25 @@ import pandas as pd
 from bplib.benchmarks.catalogue import CATALOGUE, GROUPS, benchmark_title
 from bplib.errors import printable, require_one_of
 from bplib.files import write_text
-from bplib.report.formats import format_table, markdown_table
+from bplib.report.formats import csv_text, escape_latex, format_table, markdown_table
 
 TABLE_ENDINGS = (".csv", ".md", ".tex")
 _WITHOUT_INTERVALS = ("precision", "recall", "yes_rate", "auroc")
-_LATEX = {
-    **{character: rf"\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "−": "$-$"},
-}
 Summaries = Sequence[dict[str, Any]]
+
+
+def rows_of(summary: dict[str, Any]) -> str:
+    whole = f" of {summary['n_expected']:,} (partial)" if summary["partial"] else ""
+    return f"{summary['n']:,}{whole}"
 
 
 def _text_table(summaries: Summaries, stand_ins: Collection[str]) -> pd.DataFrame:
     rows, metrics = [], ["accuracy", "circular_accuracy", "f1"]
     for summary in summaries:
-        name, count = summary["benchmark"], f"{summary['n']:,}"
+        name = summary["benchmark"]
         metrics += CATALOGUE[name].scorer.headline if name in CATALOGUE else ()
         mark = " (re-scored)" * summary["rescored"] + " (stand-in)" * (summary["file"] in stand_ins)
-        count += f" of {summary['n_expected']:,} (partial)" if summary["partial"] else ""
-        rows.append(summary | {"benchmark": benchmark_title(name) + mark, "rows": count})
+        rows.append(summary | {"benchmark": benchmark_title(name) + mark, "rows": rows_of(summary)})
     brief = [name for name in _WITHOUT_INTERVALS if name not in metrics]
     table = pd.DataFrame(rows).drop(columns=[f"{name}_low" for name in brief], errors="ignore")
     columns = dict.fromkeys(["model", "benchmark", "rows", "n_unknown", *metrics, *brief])
@@ -80,20 +77,10 @@ def write_table(summaries: Summaries, stand_ins: Collection[str], path: Path) ->
     """CSV has every field, unrounded. Markdown and LaTeX have the terminal's columns."""
     require_one_of("table ending", ending := path.suffix.lower(), TABLE_ENDINGS)
     if ending == ".csv":
-        table = pd.DataFrame(summaries, dtype=object).map(_inert_in_a_spreadsheet)
-        text = table.to_csv(index=False, lineterminator="\n").rstrip("\n")
+        text = csv_text(summaries).rstrip("\n")
     elif ending == ".md":
         text = markdown_table(_text_table(summaries, stand_ins))
     else:
-        escaped = _text_table(summaries, stand_ins).map(
-            lambda cell: cell.translate(str.maketrans(_LATEX))
-        )
+        escaped = _text_table(summaries, stand_ins).map(escape_latex)
         text = escaped.to_markdown(index=False, tablefmt="latex_raw", disable_numparse=True)
     write_text(path, text + "\n")
-
-
-def _inert_in_a_spreadsheet(value: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
-    if not isinstance(value, str):
-        return value
-    return f"'{printable(value)}" if re.match(r"\s*[=+\-@]", value) else printable(value)

@@ -1,160 +1,180 @@
-"""Compare models, from their files or from scores alone, and a method with its baseline."""
+"""Named runs side by side: each method against a baseline, or every pair."""
 
-import logging
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from os import PathLike
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
-from bplib.analysis.comparable import QUESTION, on_shared_questions, split_comparable
-from bplib.analysis.ranking import holm_tests, saturation_of, saturation_table
-from bplib.analysis.scorers import RANKING_METRICS
-from bplib.benchmarks.pope import POPE, RESCORED
-from bplib.benchmarks.xpope import DIMENSIONS, XPOPE
+from bplib.analysis.bootstrap import N_BOOT
+from bplib.analysis.paired import Lineup
+from bplib.analysis.ranking import ALPHA, holm
+from bplib.benchmarks.catalogue import CATALOGUE, looks_official, scorer_of
 from bplib.errors import InputError, require_one_of
-from bplib.files import plain
-from bplib.predictions.load import Paths
-from bplib.runs import stack
-from bplib.scoring.evaluator import Evaluator, runs_of
-from bplib.scoring.h_total import h_total_ranking, h_total_table
+from bplib.parsing import UNKNOWN
+from bplib.parsing.rules import CONSERVATIVE
+from bplib.runs import Run
+from bplib.scoring.evaluator import rule_for
+from bplib.scoring.rescore import rescored_runs
 
-log = logging.getLogger(__name__)
+_OF_YES_AND_NO = {"fp": "false_positives", "yes_rate": "yes_rate", "d_prime": "d_prime"}
+Named = Mapping[str, Sequence[Run]]
 
-Summaries = Iterable[Mapping[str, Any]]
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """`rows` has one for each name, benchmark and metric, and `pairs` one for each test."""
+
+    rows: list[dict[str, Any]]
+    pairs: list[dict[str, Any]]
+    lineups: dict[str, Lineup]
 
 
-def saturation_report(
-    runs: Paths | Summaries | Mapping[str, float],
-    metric: str = "f1",
-    *,
+def compare_runs(
+    named: Named,
+    official: Mapping[str, pd.DataFrame],
+    baseline: str | None = None,
+    metrics: Sequence[str] = (),
+    rule: str = CONSERVATIVE,
     n_boot: int = N_BOOT,
     seed: int = 0,
-) -> list[dict[str, Any]]:
-    """For each benchmark with two or more models: their CV, and whether it is at most 0.02.
-
-    `runs` are files or folders, `batch_evaluate`'s result, or {model: score}. Only files give
-    intervals and the number of model pairs separated.
-    """
-    require_one_of("metric", metric, RANKING_METRICS)
-    source = _sorted_out(runs)
-    if isinstance(source, pd.DataFrame):
-        table = saturation_table(source, metrics=[metric], n_boot=n_boot, seed=seed)
-        return plain(table.drop(columns="group", errors="ignore"))
-    scores = {None: source} if isinstance(source, Mapping) else _nested(source, "benchmark", metric)
-    rows = []
-    for benchmark, by_model in scores.items():
-        if len(by_model) > 1:
-            draws = pd.DataFrame([{m: _score(s) for m, s in by_model.items()}]).dropna(axis=1)
-            labels = {"benchmark": benchmark, "metric": metric}
-            rows.append(labels | saturation_of(draws) | {"pairs_separated": None})
-    return plain(rows)
-
-
-def rank_models_by_h_total(
-    runs: Paths | Summaries | Mapping[str, Mapping[str, float]],
-    weights: Mapping[str, float] | None = None,
-    metric: str = "f1",
-    *,
-    n_boot: int = N_BOOT,
-    seed: int = 0,
-) -> list[dict[str, Any]]:
-    """Models by H_total, best first. `weights` maps existence, attribute and relation to numbers.
-
-    `runs` are files or folders, `batch_evaluate`'s result, or {model: {dimension: score}}. Only
-    files give intervals.
-    """
-    require_one_of("metric", metric, RANKING_METRICS)
-    source = _sorted_out(runs)
-    if isinstance(source, pd.DataFrame):
-        return plain(h_total_table(source, metric, weights, n_boot, seed))
-    if not isinstance(source, Mapping):
-        source = _nested([row for row in source if row["benchmark"] in XPOPE], "model", metric)
-    scores = np.full((1, len(source), len(DIMENSIONS)), np.nan)
-    for row, by_dimension in enumerate(source.values()):
-        for name, score in by_dimension.items():
-            require_one_of("dimension", dimension := name.removeprefix("xpope_"), DIMENSIONS)
-            scores[0, row, DIMENSIONS.index(dimension)] = _score(score)
-    return plain(h_total_ranking(list(source), scores, weights))
+) -> Results:
+    """`official` holds the questions with which runs are re-scored."""
+    results = Results([], [], {})
+    valid: dict[str, Any] = {}
+    for benchmark, runs in _by_benchmark(named, official).items():
+        first = next(iter(runs.values()))[0]
+        tables = {name: [run.table for run in own] for name, own in runs.items()}
+        whole = [n for n, own in runs.items() if all(r.n_expected and not r.partial for r in own)]
+        lineup = Lineup(tables, scorer_of(first), rule_for(first, rule), whole, n_boot, seed)
+        results.lineups[benchmark] = lineup
+        offered = lineup.scorer.scores(first.table)
+        valid |= offered
+        # Accuracy before F1, as papers print them.
+        wanted = metrics or [name for name in offered if name in lineup.scorer.headline]
+        chosen = [metric for metric in dict.fromkeys(wanted) if metric in offered]
+        results.rows.extend(_scores(lineup, runs, chosen))
+        rescored = any(run.rescored for own in runs.values() for run in own)
+        labels = {"benchmark": benchmark, "rescored": rescored}
+        pairs = combinations(runs, 2)
+        for name, other in [(n, baseline) for n in runs if baseline in runs] if baseline else pairs:
+            if name != other and chosen:
+                tests = _tests(lineup, name, other, chosen, against_baseline=bool(baseline))
+                results.pairs.extend({"name": name, "other": other} | labels | t for t in tests)
+    for metric in metrics:
+        require_one_of("metric", metric, valid)
+    _judge(results)
+    (_add_differences if baseline else _add_who_differs)(results)
+    return results
 
 
-def _sorted_out(runs: Any) -> pd.DataFrame | Mapping[str, Any] | list[Mapping[str, Any]]:
-    """An answer table if `runs` names files; else the scores as they were given."""
-    if isinstance(runs, Mapping):
-        return runs
-    given: list[Any] = [runs] if isinstance(runs, str | PathLike) else list(runs)
-    if all(isinstance(item, Mapping) for item in given):
-        return given
-    compared, apart = split_comparable(runs_of(Evaluator(given)))
-    for run, reason in apart.items():
-        log.warning("%s is left out of the comparison (%s).", run.name, reason)
-    return stack(compared)
+def _by_benchmark(
+    named: Named, official: Mapping[str, pd.DataFrame]
+) -> dict[str, dict[str, list[Run]]]:
+    """In the catalogue's order. A name's own run takes the place of its re-scored answers."""
+    found: dict[str, dict[str, list[Run]]] = {}
+    for name, runs in named.items():
+        own = {run.benchmark for run in runs}
+        rescored = [run for run in rescored_runs(runs, official) if run.benchmark not in own]
+        for run in (*runs, *rescored):
+            alike = found.setdefault(run.benchmark, {})
+            first = next(iter(alike.values()), [run])[0]
+            if scorer_of(first) is not scorer_of(run):
+                raise InputError(f"{first.file} and {run.file} ask different kinds of question.")
+            seeds = alike.setdefault(name, [])
+            if seeds and not run.table["item"].isin(seeds[0].table["item"]).any():
+                raise InputError(
+                    f"{seeds[0].file} and {run.file} would be seeds of {name} on {run.benchmark}, "
+                    "but share no question. Give each benchmark its own file name, or join a "
+                    "run's parts into one file."
+                )
+            seeds.append(run)
+    places = {name: place for place, name in enumerate(CATALOGUE)}
+    return dict(sorted(found.items(), key=lambda item: places.get(item[0], len(places))))
 
 
-def _nested(summaries: Summaries, outer: str, metric: str) -> dict[Any, dict[str, Any]]:
-    inner = "model" if outer == "benchmark" else "benchmark"
-    scores: dict[Any, dict[str, Any]] = defaultdict(dict)
-    for row in summaries:
-        if not (row.get("rescored") or row.get("partial")):
-            scores[row[outer]][row[inner]] = row.get(metric)
-    return scores
+def _scores(lineup: Lineup, runs: Named, metrics: Sequence[str]) -> Iterator[dict[str, Any]]:
+    standing = {m: {name: lineup.standing(name, m) for name in runs} for m in metrics}
+    for name, own in runs.items():
+        about = {
+            "n": min(len(run.table) for run in own),
+            "n_unknown": max(int((run.table["answer"] == UNKNOWN).sum()) for run in own),
+            "partial": any(run.partial for run in own),
+            "rescored": any(run.rescored for run in own),
+            "stand_in": own[0].benchmark in CATALOGUE and not looks_official(own[0]),
+        }
+        for metric, scores in lineup.scores(name, metrics).items():
+            rivals = [score for score in standing[metric].values() if not np.isnan(score)]
+            best = len(rivals) > 1 and np.isclose(standing[metric][name], max(rivals), 0, 1e-12)
+            row = {
+                "name": name,
+                "benchmark": own[0].benchmark,
+                "metric": metric,
+                "n_runs": len(own),
+            }
+            yield (
+                row | scores | about | {"best": bool(best) and metric not in lineup.scorer.neutral}
+            )
 
 
-def _score(value: Any) -> float:
-    if value is None:
-        return np.nan
-    if not isinstance(value, int | float | np.number) or value < 0:
-        raise InputError(f"Bad score {value!r}. Valid values: numbers from 0 up.")
-    return float(value)
+def _tests(
+    lineup: Lineup, name: str, other: str, metrics: Sequence[str], against_baseline: bool
+) -> Iterator[dict[str, Any]]:
+    yes_no = against_baseline and "yes_rate" in lineup.scorer.neutral
+    found = lineup.differences(name, other, [*metrics, *(_OF_YES_AND_NO if yes_no else ())])
+    p = lineup.p_values(name, other, {metric: found[metric] for metric in metrics})
+    more: dict[str, Any] = {"n_compared": int(lineup.compared(name, other).sum())}
+    if against_baseline:
+        changes = lineup.changes(name, other)
+        more |= {"fixed": int((changes > 0).sum()), "broken": int((changes < 0).sum())}
+    if yes_no:
+        more |= {"p_threshold": lineup.p_beyond_threshold(name, other)}
+        for quantity, title in _OF_YES_AND_NO.items():
+            more |= found[quantity].interval(f"{title}_change")
+    for metric in metrics:
+        yield (
+            {"metric": metric}
+            | found[metric].interval("delta")
+            | {"p_unadjusted": p[metric]}
+            | more
+        )
 
 
-def gain_over_baseline(
-    method: pd.DataFrame,
-    baseline: pd.DataFrame,
-    metric: str = "f1",
-    n_boot: int = N_BOOT,
-    seed: int = 0,
-) -> pd.DataFrame:
-    """For each benchmark, on the questions both answered: the gain and three verdicts on it.
+def _judge(results: Results) -> None:
+    """A metric's tests are one family for Holm's correction; re-scored answers have their own."""
+    families: dict[tuple[str, bool], list[dict[str, Any]]] = {}
+    for test in results.pairs:
+        families.setdefault((test["metric"], test["rescored"]), []).append(test)
+    for (metric, _), family in families.items():
+        for test, p in zip(family, holm(test["p_unadjusted"] for test in family), strict=True):
+            scorer = results.lineups[test["benchmark"]].scorer
+            ahead = (test["delta"] > 0) != (metric in scorer.lower_is_better)
+            verdict = ("better" if ahead else "worse") if p <= ALPHA else "no_evidence"
+            test |= {"p_value": p, "verdict": None if metric in scorer.neutral else verdict}
+        yes_no = [test for test in family if "p_threshold" in test]
+        for test, p in zip(yes_no, holm([t.pop("p_threshold") for t in yes_no]), strict=True):
+            test["beyond_threshold"] = bool(p <= ALPHA) and test["verdict"] == "better"
 
-    `significant` is for a difference either way. `survives_repope` and `beyond_yes_rate` need a
-    significant rise in the re-scored metric and in d′. Each kind of test is one Holm family.
-    """
-    sides = on_shared_questions(
-        *(t[t["options"].isna()].drop_duplicates(QUESTION) for t in (method, baseline))
-    )
-    both = pd.concat([sides[0].assign(model="method"), sides[1].assign(model="baseline")])
-    benchmarks = [name for name in both["benchmark"].unique() if name not in RESCORED]
-    counterpart = dict(zip(POPE, RESCORED, strict=True))
 
-    def differences(of: str, names: list[str]) -> dict[str, pd.Series]:
-        draws = metric_draws(both, of, n_boot=n_boot, seed=seed)
-        paired = {name: paired_draws(draws, [name])[0] for name in names}
-        return {name: d["method"] - d["baseline"] for name, d in paired.items() if d.shape[1] == 2}
+def _add_differences(results: Results) -> None:
+    """The baseline's own rows, and those of a benchmark that it lacks, get empty fields."""
+    tests = {(test["name"], test["benchmark"], test["metric"]): test for test in results.pairs}
+    empty = dict.fromkeys(key for test in results.pairs for key in test)
+    empty = dict.fromkeys(["delta", "delta_low", "delta_high", "p_value", "verdict", *empty])
+    for row in results.rows:
+        test = empty | tests.get((row["name"], row["benchmark"], row["metric"]), {})
+        row |= {key: value for key, value in test.items() if key not in (*row, "other")}
 
-    def tests(found: dict[str, pd.Series]) -> pd.DataFrame:
-        labelled = (({"benchmark": name}, draws) for name, draws in found.items())
-        return holm_tests(labelled, ["benchmark"]).set_index("benchmark")
 
-    def rises(found: dict[str, pd.Series]) -> dict[str, bool]:
-        table = tests(found)
-        return (table["significant"] & (table["difference"] > 0)).to_dict()
-
-    gains, sight = differences(metric, benchmarks), differences("d_prime", benchmarks)
-    rescored = differences(metric, [counterpart[name] for name in benchmarks if name in POPE])
-    yes_rates, main = differences("yes_rate", benchmarks), tests(gains)
-    survives, sharper, undefined = rises(rescored), rises(sight), pd.Series([float("nan")] * 2)
-    return pd.DataFrame(
-        {"benchmark": name, "n": int((both["benchmark"] == name).sum()) // 2}
-        | interval(gain, "gain")
-        | {"p_holm": main.loc[name, "p_holm"], "significant": main.loc[name, "significant"]}
-        | interval(rescored.get(counterpart.get(name, ""), undefined), "repope_gain")
-        | {"survives_repope": survives.get(counterpart.get(name, ""))}
-        | interval(yes_rates.get(name, undefined), "yes_rate_change")
-        | interval(sight.get(name, undefined), "d_prime_change")
-        | {"beyond_yes_rate": sharper.get(name, False)}
-        for name, gain in gains.items()
-    )
+def _add_who_differs(results: Results) -> None:
+    rows = {(row["name"], row["benchmark"], row["metric"]): row for row in results.rows}
+    for row in results.rows:
+        row |= {"better_than": [], "worse_than": []}
+    for test in results.pairs:
+        if test["verdict"] in ("better", "worse"):
+            names = test["name"], test["other"]
+            winner, loser = names if test["verdict"] == "better" else names[::-1]
+            rows[winner, test["benchmark"], test["metric"]]["better_than"].append(loser)
+            rows[loser, test["benchmark"], test["metric"]]["worse_than"].append(winner)

@@ -1,16 +1,16 @@
 """Score prediction files, ours or another tool's."""
 
 import logging
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bplib.analysis.bootstrap import BY_RUN, N_BOOT
 from bplib.analysis.calibration import probability_scores
-from bplib.analysis.checks import check_runs
+from bplib.analysis.checks import Finding, check_runs
 from bplib.analysis.scorers import Scorer
 from bplib.analysis.scores import category_scores, score_table, with_objects
 from bplib.benchmarks.catalogue import CATALOGUE, scorer_of
@@ -47,18 +47,16 @@ class Evaluator:
         n_boot: int = N_BOOT,
         seed: int = 0,
     ) -> None:
-        rules = dict.fromkeys(name for b in CATALOGUE.values() for name in b.scorer.rules)
-        require_one_of("rule", rule, [CONSERVATIVE, *rules])
+        check_rule(rule)
         self._rule, self._boot = rule, (n_boot, seed)
         self._runs = load_runs(path, benchmark, columns, model)
         official = official_tables(self._runs)
         self._rescored = rescored_runs(self._runs, official)
 
-        self.warnings = [finding.message for finding in check_runs(self._runs, official)]
-        if rule == CONSERVATIVE:
-            self.warnings += filter(None, map(rule_disagreement, self._runs))
-        for warning in self.warnings:
-            log.warning("Warning: %s", printable(warning))
+        findings = findings_of(self._runs, official, rule)
+        self.warnings = [finding.message for finding in findings]
+        for line in by_kind((finding.check, finding.message) for finding in findings):
+            log.warning("Warning: %s", printable(line))
 
     def summaries(self) -> list[dict[str, Any]]:
         """One for each model and benchmark, then one for each POPE run re-scored on RePOPE."""
@@ -111,17 +109,43 @@ def batch_evaluate(
     return Evaluator(paths, rule=rule, n_boot=n_boot, seed=seed).summaries()
 
 
-def under_rule(run: Run, rule: str) -> tuple[pd.DataFrame, Scorer]:
-    """The run's answer table as the rule reads it, and the scorer that goes with it."""
-    scorer = scorer_of(run)
-    if rule == CONSERVATIVE:
-        return run.answers, scorer
-    if rule not in scorer.rules:
+def check_rule(rule: str) -> None:
+    rules = dict.fromkeys(name for b in CATALOGUE.values() for name in b.scorer.rules)
+    require_one_of("rule", rule, [CONSERVATIVE, *rules])
+
+
+def rule_for(run: Run, rule: str) -> Scorer | None:
+    """The scorer of another tool's rule; None for our own."""
+    rules = scorer_of(run).rules
+    if rule != CONSERVATIVE and rule not in rules:
         raise InputError(
             f"{run.file}: the rule {rule!r} does not read answers of this kind. Valid values: "
-            f"{', '.join([CONSERVATIVE, *scorer.rules])}."
+            f"{', '.join([CONSERVATIVE, *rules])}."
         )
-    return scorer.rules[rule].reread(run.answers), scorer.rules[rule]
+    return rules.get(rule)
+
+
+def under_rule(run: Run, rule: str) -> tuple[pd.DataFrame, Scorer]:
+    """The run's answer table as the rule reads it, and the scorer that goes with it."""
+    theirs = rule_for(run, rule)
+    return (theirs.reread(run.answers), theirs) if theirs else (run.answers, scorer_of(run))
+
+
+def findings_of(runs: list[Run], official: Mapping[str, pd.DataFrame], rule: str) -> list[Finding]:
+    disagreements = map(rule_disagreement, runs if rule == CONSERVATIVE else [])
+    return [*check_runs(runs, official), *filter(None, disagreements)]
+
+
+def by_kind(messages: Iterable[tuple[str, str]], most: int = 3) -> list[str]:
+    """From (kind, message). Where a kind has more than `most`, its first stands for them all."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for kind, message in dict.fromkeys(messages):
+        kinds[kind].append(message)
+    return [
+        line
+        for own in kinds.values()
+        for line in (own if len(own) <= most else [f"{own[0]} ({len(own) - 1} more like it.)"])
+    ]
 
 
 def summarise(run: Run, rule: str, n_boot: int, seed: int) -> dict[str, Any]:
@@ -136,12 +160,12 @@ def summarise(run: Run, rule: str, n_boot: int, seed: int) -> dict[str, Any]:
     return plain({"model": run.model} | scores)
 
 
-def rule_disagreement(run: Run) -> str | None:
+def rule_disagreement(run: Run) -> Finding | None:
     """A warning if another tool would report a score more than a point away."""
     own, scores = scorer_of(run), {}
     for rule in [CONSERVATIVE, *own.rules]:
         answers, scorer = under_rule(run, rule)
-        scores[rule] = scorer.metrics(scorer.tally(answers, np.zeros(len(answers))).sum())
+        scores[rule] = scorer.scores(answers)
     for metric in (name for name in scores[CONSERVATIVE] if name in own.headline):
         ours = scores[CONSERVATIVE][metric]
         others = [
@@ -150,5 +174,6 @@ def rule_disagreement(run: Run) -> str | None:
             if abs(values[metric] - ours) > _RULES_MAY_DIFFER_BY
         ]
         if others:
-            return f"{run.name} has {metric} {ours:.3f}, but {' and '.join(others)}."
+            message = f"{run.name} has {metric} {ours:.3f}, but {' and '.join(others)}."
+            return Finding("rules disagree", (run,), message)
     return None

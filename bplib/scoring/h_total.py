@@ -9,6 +9,7 @@ import pandas as pd
 
 from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws
 from bplib.analysis.ranking import ranks_of
+from bplib.analysis.scorers import unknown_as_wrong
 from bplib.benchmarks.xpope import DIMENSIONS, XPOPE
 from bplib.errors import InputError, require_one_of
 
@@ -78,7 +79,12 @@ def h_total_table(
     n_boot: int = N_BOOT,
     seed: int = 0,
 ) -> pd.DataFrame:
-    table = h_total_ranking(*dimension_draws(answers, metric, n_boot, seed), weights)
+    table, strict = (
+        h_total_ranking(*dimension_draws(rows, metric, n_boot, seed), weights).set_index("model")
+        for rows in (answers, unknown_as_wrong(answers))
+    )
+    # As in a leaderboard, withholding answers wins no rank.
+    table = table.loc[strict.index].assign(**strict.filter(like="rank")).reset_index()
     xpope = answers[answers["benchmark"].isin(XPOPE)]
     unknown = (xpope["answer"] == "unknown").groupby(xpope["model"]).sum()
     return table.assign(metric=metric, n_unknown=table["model"].map(unknown))
@@ -91,7 +97,7 @@ def weight_sensitivity(
 
     `share_first` is the share of those weightings under which a model leads; ties split it.
     """
-    models, scores = dimension_draws(answers, metric, n_boot, seed)
+    models, scores = dimension_draws(unknown_as_wrong(answers), metric, n_boot, seed)
     if len(models) < 2:
         return pd.DataFrame()
     steps = range(1, _GRID_STEPS)

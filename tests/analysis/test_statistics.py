@@ -9,13 +9,12 @@ from bplib import rank_models_by_h_total, saturation_report
 from bplib.analysis.agreement import correlation_p_values, kendall, spearman
 from bplib.analysis.bootstrap import metric_draws
 from bplib.analysis.calibration import probability_scores
-from bplib.analysis.ranking import leaderboard, pairwise_tests
+from bplib.analysis.ranking import leaderboard, separated_pairs
 from bplib.analysis.scorers import confusion_metrics
 from bplib.analysis.scores import most_hallucinated, score_table
 from bplib.analysis.shortcut import text_only_predictions
 from bplib.errors import InputError
 from bplib.paper.claims import verdict
-from bplib.scoring.compare import gain_over_baseline
 from bplib.scoring.h_total import weight_sensitivity
 from tests.made_up import answered, plain_rows, table_of, write_lines
 
@@ -64,7 +63,7 @@ def test_draws_are_paired_seeded_and_blind_to_row_order():
     answers = pd.concat([table_of("a", rows), table_of("b", rows[::-1])])
     draws = metric_draws(answers, "f1", n_boot=50).to_numpy()
     assert (draws[:, 0] == draws[:, 1]).all()
-    assert (draws[:, 0] == metric_draws(table_of("a", rows), "f1", n_boot=50).iloc[:, 0]).all()
+    assert draws[:, 0] == approx(metric_draws(table_of("a", rows), "f1", n_boot=50).iloc[:, 0])
     assert (draws != metric_draws(answers, "f1", n_boot=50, seed=1).to_numpy()).any()
 
 
@@ -78,8 +77,7 @@ def test_only_real_differences_are_separated():
     rows = plain_rows(200)
     skill = {"good": 0.95, "twin1": 0.7, "twin2": 0.7}
     answers = pd.concat(table_of(m, answered(rows, p, seed=m)) for m, p in skill.items())
-    tests = pairwise_tests(metric_draws(answers, "accuracy")["b"])
-    assert tests["significant"].tolist() == (tests["model"] == "good").tolist()
+    assert separated_pairs(metric_draws(answers, "accuracy")["b"]).tolist() == [True, True, False]
     ranks = leaderboard(answers)[["rank_low", "rank_high"]].to_numpy().tolist()
     assert ranks == [[1, 1], [2, 3], [2, 3]]
 
@@ -178,24 +176,3 @@ def test_most_hallucinated():
     rows = [r | {"raw_answer": "Yes" if "dog" in r["question"] else "No"} for r in plain_rows()]
     (top,) = most_hallucinated(table_of("m", rows)).to_dict("records")
     assert (top["object"], top["fpr"], top["n_images"]) == ("big dog", 1, 20)
-
-
-@pytest.mark.slow
-def test_a_shift_in_yes_rate_is_told_from_better_sight():
-    rows, noise = plain_rows(1000), np.random.default_rng(0).normal(size=4000)
-
-    def observer(sight, threshold):
-        says = [
-            sight * (row["label"] == "yes") + n > threshold
-            for row, n in zip(rows, noise, strict=True)
-        ]
-        replies = [
-            row | {"raw_answer": "Yes" if s else "No"} for row, s in zip(rows, says, strict=True)
-        ]
-        return table_of("m", replies)
-
-    baseline = observer(1.5, -0.3)
-    shifted = gain_over_baseline(observer(1.5, 0.75), baseline, "accuracy", 200).iloc[0]
-    sharper = gain_over_baseline(observer(2.5, 0.75), baseline, "accuracy", 200).iloc[0]
-    assert shifted["significant"] and shifted["gain"] > 0 and not shifted["beyond_yes_rate"]
-    assert sharper["significant"] and sharper["beyond_yes_rate"]

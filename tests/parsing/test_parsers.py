@@ -233,7 +233,8 @@ def test_reasoning_never_changes_the_answer(reasoning, answer):
     ],
 )
 def test_other_tools_rules_keep_their_faults(text, pope, lmms_eval, vlmevalkit):
-    assert [rule.yes_no(text) for rule in RULES.values()] == [pope, lmms_eval, vlmevalkit]
+    found = [RULES[name].yes_no(text) for name in ("pope", "lmms-eval", "vlmevalkit")]
+    assert found == [pope, lmms_eval, vlmevalkit]
 
 
 def test_other_tools_choice_rules_keep_their_faults():

@@ -1,6 +1,7 @@
 """A page that also collects what it shows, to write it out as one HTML file."""
 
 import base64
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -10,9 +11,12 @@ import jinja2
 import pandas as pd
 
 import bplib
+from bplib.benchmarks.catalogue import CATALOGUE
+from bplib.benchmarks.pope import POPE
 from bplib.errors import printable
 from bplib.files import write_text
 from bplib.paths import safe_name
+from bplib.report.gallery import Gallery
 from bplib.report.page import Page
 
 
@@ -25,6 +29,9 @@ class Card(Page):
         self._file_name = f"report_card_{safe_name(model)}.html"
         self._blocks: list[dict[str, Any]] = []
         self._missing: list[dict[str, str]] = []
+        # The opening summary, which each section adds to.
+        self.verdicts: list[str] = []
+        self.doubts: list[str] = []
 
     def heading(self, text: str) -> None:
         self._blocks.append({"kind": "heading", "text": text})
@@ -34,10 +41,14 @@ class Card(Page):
         self._missing.append({"part": part, "command": command})
         self._remark(f"Not measured: {part}. To add it: {command}")
 
-    def gallery(self, pictures: list[tuple[bytes, str]]) -> None:
-        """JPEGs with captions. They go on the card only: photographs have their own licences."""
-        shown = [{"data": _base64(jpeg), "caption": caption} for jpeg, caption in pictures]
-        self._blocks.append({"kind": "gallery", "pictures": shown})
+    def gallery(self, gallery: Gallery) -> None:
+        """It goes on the card only: photographs have their own licences."""
+        self._blocks.append({"kind": "gallery", "html": gallery._repr_html_()})
+
+    def in_titles(self, text: str) -> str:
+        """A message with models and benchmarks as the card calls them. File names stay."""
+        titles = {name: benchmark.title for name, benchmark in CATALOGUE.items()} | self.titles
+        return re.sub(r"(?<![\w/.-])\w+(?![\w/-]|\.\w)", lambda m: titles.get(m[0], m[0]), text)
 
     def draw(self, name: str, *arguments: Any, **options: Any) -> Any:
         self._blocks.append({"kind": "figure", "name": name})
@@ -45,15 +56,21 @@ class Card(Page):
 
     def save(self) -> None:
         self.keep("missing", self._missing)
+        self.keep("summary", {"verdicts": self.verdicts, "doubts": self.doubts})
         super().save()
+        self._remark(" ".join(["In short:", *self.verdicts, *self.doubts]))
+        self._remark(f"The card is {self.write().name}, in the output folder.")
+
+    def write(self, path: Path | None = None) -> Path:
+        self._show_figures()
         source = files(__package__).joinpath("card.html").read_text("utf-8")
         template = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(source)
-        pngs = {name: _base64(png) for name, png in self._pngs.items() if png}
+        pngs = {name: base64.b64encode(png).decode() for name, png in self._pngs.items() if png}
         html = template.render(
             card=self, blocks=self._blocks, pngs=pngs, missing=self._missing, bplib=bplib
         )
-        write_text(self.folder / self._file_name, html + "\n")
-        self._remark(f"The card is {self._file_name}, in the output folder.")
+        write_text(path := path or self.folder / self._file_name, html + "\n")
+        return path
 
     def _show_text(self, text: str) -> None:
         super()._show_text(text)
@@ -65,5 +82,6 @@ class Card(Page):
         self._blocks.append({"kind": "table", "headings": list(text.columns), "rows": rows})
 
 
-def _base64(content: bytes) -> str:
-    return base64.b64encode(content).decode("ascii")
+def main_row(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    """POPE's hardest split, if the model took it."""
+    return next((row for row in rows if row["benchmark"] == POPE[-1]), rows[0])

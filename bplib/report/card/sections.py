@@ -6,25 +6,30 @@ from typing import Any
 
 import pandas as pd
 
+from bplib.analysis.checks import UNKNOWN_LIMIT
 from bplib.analysis.ranking import differences_from, leaderboard, score_changes
 from bplib.analysis.scores import most_hallucinated, score_table
-from bplib.benchmarks.catalogue import benchmark_title
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title
 from bplib.benchmarks.pope import POPE, RESCORED
 from bplib.benchmarks.xpope import XPOPE
 from bplib.contamination.detect.verdict import describe, detect
 from bplib.errors import InputError
+from bplib.parsing.rules import CONSERVATIVE
 from bplib.paths import paths_in, results_dir
 from bplib.predictions.load import load_runs
-from bplib.report.card.card import Card
-from bplib.report.card.subject import Subject
+from bplib.report.card.card import Card, main_row
+from bplib.report.card.subject import Subject, older_editions
 from bplib.report.formats import format_cell, format_value
 from bplib.report.page import check_settings, show_probabilities
 from bplib.report.plots.intervals import plot_hallucinated, plot_scores
 from bplib.report.plots.scatter import plot_sight_and_bias, plot_tpr_tnr
-from bplib.scoring.compare import gain_over_baseline
+from bplib.report.score_tables import rows_of
+from bplib.scoring.evaluator import summarise
 from bplib.scoring.h_total import h_total_table
+from bplib.scoring.rescore import rescored_runs
 from bplib.scoring.studies import Study
 
+_LARGE_BIAS = 0.1
 _INFER = "bplib infer --model MODEL --benchmark "
 
 
@@ -46,21 +51,64 @@ def _on(table: pd.DataFrame, benchmarks: Sequence[str]) -> pd.DataFrame:
 
 
 def show_scores(card: Card, subject: Subject, n_boot: int, seed: int) -> None:
+    """Each run by itself, as `bplib score` has it."""
     card.heading("Scores")
-    scores = card.keep("scores", score_table(subject.own, n_boot=n_boot, seed=seed))
-    sizes = {
-        run.benchmark: f" of {run.n_expected:,} (partial)" for run in subject.runs if run.partial
-    }
-    rows = [f"{n:,}{sizes.get(name, '')}" for name, n in scores[["benchmark", "n"]].to_numpy()]
-    choice = [run.benchmark for run in subject.runs if not run.is_yes_no]
-    scores.loc[scores["benchmark"].isin(choice), "precision":] = float("nan")
+    runs = [*subject.runs, *rescored_runs(subject.runs, subject.official)]
+    rows = [summarise(run, CONSERVATIVE, n_boot, seed) | {"model": subject.model} for run in runs]
+    for row in rows:
+        del row["file"]
+        row["benchmark"] = (
+            CATALOGUE[row["benchmark"]].rescored_name if row["rescored"] else row["benchmark"]
+        )
+    places = {name: n for n, name in enumerate(dict.fromkeys([*POPE, *RESCORED, *CATALOGUE]))}
+    rows.sort(key=lambda row: places.get(row["benchmark"], len(places)))
+    scores = card.keep("scores", pd.DataFrame(rows))
+    metrics = [name for name in ("accuracy", "f1", "yes_rate") if name in scores]
     card.table(
-        scores.assign(rows=rows), "benchmark", "rows", "n_unknown", "accuracy", "f1", "yes_rate"
+        scores.assign(rows=[*map(rows_of, rows)]), "benchmark", "rows", "n_unknown", *metrics
     )
-    if scores["benchmark"].isin(RESCORED).any():
+    if scores["rescored"].any():
         card.say("“Re-scored” is the POPE run's own answers under RePOPE's corrected labels.")
     if editions := sorted({run.edition for run in subject.runs if run.edition}):
         card.say(f"Edition: {'; '.join(editions)}.")
+    if older_editions(subject.runs):
+        card.say(
+            "That is POPE's first edition, which LLaVA's evaluation scripts still use. Its random",
+            "split has 2,910 questions, not 3,000, so it lacks some that RePOPE relabels.",
+        )
+        card.doubts.append("It answers an older edition of POPE, with a shorter random split.")
+    _sum_up_scores(card, [row for row in rows if not row["rescored"]])
+
+
+def _sum_up_scores(card: Card, rows: list[dict[str, Any]]) -> None:
+    main = main_row(rows)
+    metric = card.report["metric"] if card.report["metric"] in main else "accuracy"
+    card.verdicts.append(
+        f"On {benchmark_title(main['benchmark'])}, its {format_value('metric', metric)} is "
+        f"{format_cell(main, metric)}, from {main['n']:,} questions."
+    )
+    if partial := [
+        f"{benchmark_title(r['benchmark'])} has {rows_of(r)}" for r in rows if r["partial"]
+    ]:
+        card.doubts.append(
+            f"{'; '.join(partial)}. A part cannot be set beside others' scores on the whole, and "
+            "means nothing if it was chosen."
+        )
+    unknown, asked = (sum(row[count] for row in rows) for count in ("n_unknown", "n"))
+    if unknown > UNKNOWN_LIMIT * asked:
+        card.doubts.append(
+            f"{unknown / asked:.1%} of its answers are unknown. The scores leave them out, which "
+            "flatters a model that withholds the hard ones."
+        )
+    if abs(main.get("yes_bias") or 0) > _LARGE_BIAS:
+        card.doubts.append(
+            f"It says yes to {main['yes_rate']:.0%} of the questions, where "
+            f"{main['yes_rate'] - main['yes_bias']:.0%} would be right, so habit shapes its score."
+        )
+
+
+def _own_scores(card: Card, benchmarks: Sequence[str]) -> pd.DataFrame:
+    return _on(card.report.get("scores", pd.DataFrame({"benchmark": []})), benchmarks)
 
 
 def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boot: Any) -> None:
@@ -83,7 +131,8 @@ def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boo
             "level_with": ~others["significant"],
             "worse_than": others["significant"] & (others["difference"] > 0),
         }
-        row |= {"place": f"{format_cell(row, 'rank')} of {len(others) + 1}"}
+        row["n_models"] = len(others) + 1
+        row["place"] = f"{format_cell(row, 'rank')} of {row['n_models']}"
         rows.append(
             row
             | {
@@ -91,9 +140,15 @@ def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boo
                 for side, chosen in sides.items()
             }
         )
+    main = main_row(rows)
+    card.verdicts.append(
+        f"It ranks {format_value('rank', main['rank'])} of {main['n_models']} among the study's "
+        f"models on {benchmark_title(main['benchmark'])}."
+    )
     card.say(
-        f"Ranks are on {format_value('metric', metric)}. Better and worse mean a paired difference",
-        "that is significant at 5% after Holm's correction within the benchmark.",
+        f"Ranks are on {format_value('metric', metric)}, with unknown answers counted wrong.",
+        "Better and worse mean a paired difference that is significant at 5% after Holm's",
+        "correction, both in that way and on the questions that both answered.",
     )
     card.table(
         pd.DataFrame(rows),
@@ -102,7 +157,7 @@ def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boo
         level_with="Not told apart from",
     )
     for caveat in subject.caveats:
-        card.say(caveat)
+        card.say(card.in_titles(caveat))
 
 
 def show_relabelling(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
@@ -124,6 +179,13 @@ def show_relabelling(card: Card, subject: Subject, metric: str, **boot: Any) -> 
     shown = changes.assign(
         pope=changes["baseline"].map(scores), repope=changes["benchmark"].map(scores)
     )
+    if (moved := changes[changes["significant"]]).size:
+        row = moved.loc[moved["difference"].abs().idxmax()]
+        card.doubts.append(
+            f"POPE has wrong labels. Correcting them moves its {format_value('metric', metric)} "
+            f"on {benchmark_title(row['baseline'])} by "
+            f"{format_value('difference', row['difference'])}."
+        )
     headings = {"baseline": "Split", "pope": "POPE labels", "repope": "RePOPE labels"}
     card.table(shown, *headings, "difference", "p_holm", **headings, difference="Change")
 
@@ -142,7 +204,7 @@ def show_bias(card: Card, subject: Subject, **boot: Any) -> None:
     card.draw(
         "bias_and_sight", plot_sight_and_bias, scores, 2.8, panels="benchmark", bias="yes_bias"
     )
-    mine = scores[scores["model"] == subject.model]
+    mine = _own_scores(card, scores["benchmark"])
     card.table(mine, "benchmark", "yes_bias", "d_prime", "tpr", "tnr")
 
 
@@ -170,7 +232,7 @@ def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: Any
         card.say("Its negative images were chosen to make models hallucinate, so watch the TNR.")
         scores = score_table(dashb, **boot)
         card.draw("dashb_rates", plot_tpr_tnr, scores, 2.8)
-        card.table(scores[scores["model"] == subject.model], metric, "tpr", "tnr", "n_unknown")
+        card.table(_own_scores(card, ["dashb"]), metric, "tpr", "tnr", "n_unknown")
     else:
         card.missing("DASH-B", _INFER + "dashb")
 
@@ -192,59 +254,30 @@ def show_calibration(card: Card, subject: Subject, **boot: Any) -> None:
     show_probabilities(card, _on(known, known["benchmark"].unique()[:3]), **boot)
 
 
-def show_gain(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
-    if subject.baseline is None:
-        return
-    card.heading("Against the baseline")
-    gains = card.keep("gain", gain_over_baseline(subject.own, subject.baseline, metric, **boot))
-    if gains.empty:
-        return card.say("The two runs have no yes/no question in common.")
-    card.say(
-        f"The baseline is {subject.baseline['model'].iloc[0]}. Both runs are scored on the",
-        "questions they share. A gain is more than a shift in yes rate only if d′ rises too.",
-    )
-    for row in gains.to_dict("records"):
-        card.say(f"{benchmark_title(row['benchmark'])}:", _verdict_on_gain(row))
-    card.table(
-        gains,
-        *("benchmark", "n", "gain", "p_holm", "repope_gain"),
-        gain=f"{format_value('metric', metric)} gain",
-        repope_gain="Gain on RePOPE",
-    )
-    card.table(gains, "benchmark", "yes_rate_change", "d_prime_change", d_prime_change="d′ change")
-
-
-def _verdict_on_gain(row: dict) -> str:
-    if not row["significant"]:
-        return "no significant difference from the baseline."
-    if row["gain"] < 0:
-        return "significantly worse than the baseline."
-    repope = {True: "it survives RePOPE", False: "it does not survive RePOPE"}
-    sight = "is more than" if row["beyond_yes_rate"] else "may be no more than"
-    survives = repope.get(row["survives_repope"], "RePOPE does not apply")
-    return f"the gain is significant; {survives}; it {sight} a shift in yes rate."
-
-
 def show_warnings(card: Card, subject: Subject) -> None:
     card.heading("Run checks")
     for warning in card.keep("warnings", subject.warnings) or ["The run checks found nothing."]:
-        card.say(warning)
+        card.say(card.in_titles(warning))
+    if subject.warnings:
+        card.doubts.append("The run checks, at the end of this card, have warnings.")
 
 
 def show_contamination(card: Card, files: str, n_boot: int, seed: int) -> None:
     """`files` are the model's ORIGINAL,PERTURBED runs, then those of each clean reference."""
     if not files:
+        card.doubts.append("Nothing here tests whether the benchmark leaked into its training.")
         return card.missing(
             "Contamination",
             "bplib detect ORIGINAL PERTURBED --reference ORIGINAL PERTURBED, "
-            "then pass those files as -p contamination A,B,C,D",
+            "then bplib card FILE --contamination A,B,C,D",
         )
     runs = [run for path in paths_in(files) for run in load_runs(path)]
     if len(runs) % 2:
         raise InputError(f"`contamination` takes runs in pairs, original then perturbed: {files}")
     own, *references = zip(runs[::2], runs[1::2], strict=True)
     detection = detect(*own, references, n_boot=n_boot, seed=seed)
-    card.keep("contamination", detection.to_row())
+    verdict = card.keep("contamination", detection.to_row())["verdict"].replace("_", " ")
+    card.verdicts.append(f"The contamination test says: {verdict}.")
     card.heading("Contamination")
     for sentence in [*describe(detection), *detection.warnings]:
         card.say(sentence)

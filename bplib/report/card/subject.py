@@ -2,8 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bplib.analysis.checks import Finding
@@ -11,10 +11,11 @@ from bplib.analysis.comparable import on_shared_questions
 from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title, relabellings, stands_for
 from bplib.benchmarks.pope import POPE, RESCORED
 from bplib.errors import InputError
+from bplib.parsing import UNKNOWN
 from bplib.paths import paths_in
 from bplib.runs import Run
 from bplib.scoring.evaluator import Evaluator, runs_of
-from bplib.scoring.rescore import with_rescored
+from bplib.scoring.rescore import official_tables, with_rescored
 from bplib.scoring.studies import Study, model_names
 
 # Below this share of common questions a run is on another benchmark, whatever its name.
@@ -23,21 +24,25 @@ _MIN_SHARED = 0.9
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """`own` is the model's answer table. `lineup` adds the study's models, where they pair."""
+    """`own` is the model's answer table. `lineup` adds the study's models, where they pair.
+
+    `official` holds the questions with which `runs` and `baseline` are re-scored.
+    """
 
     model: str
     is_example: bool
     runs: list[Run]
     own: pd.DataFrame
     lineup: pd.DataFrame
-    baseline: pd.DataFrame | None
+    baseline: list[Run]
+    official: dict[str, pd.DataFrame]
     notes: list[str]
     caveats: list[str]
     warnings: list[str]
 
 
 def load_subject(
-    study: Study, predictions: str = "", baseline: str = "", model: str = ""
+    study: Study, predictions: str | list[str] = "", baseline: str | list[str] = "", model: str = ""
 ) -> Subject:
     """Without `predictions`, the subject is one of the study's own models, as an example."""
     peers, findings, notes = study.compared, study.findings(), []
@@ -53,20 +58,29 @@ def load_subject(
         warnings = [f.message for f in findings if any(run.model == name for run in f.runs)]
         peers = [run for run in peers if run.model != name]
         notes.append("No predictions were given, so this example is one of the study's own models.")
-    own = _answers(runs, name, study)
-    lineup = _lineup(own, with_rescored(peers, study.questions), notes)
+    official = study.questions | (official_tables(runs) if predictions else {})
+    own = _answers(runs, name, official)
+    # An older edition lacks some of the study's questions through no choice of the run's.
+    whole = all(run.n_expected and not run.partial for run in runs) or bool(older_editions(runs))
+    lineup = _lineup(own, with_rescored(peers, study.questions), whole, notes)
     caveats = [
         f"Take {run.model} on {run.benchmark} with care: it contradicts that model's other runs."
         for run in _odd_runs_out(findings)
         if run.model != name and (lineup["benchmark"] == run.benchmark).any()
     ]
-    before = None
-    if baseline:
-        baseline_runs, more = _one_model(baseline, "", study)
-        files = ", ".join(dict.fromkeys(Path(run.file).name for run in baseline_runs))
-        before = _answers(baseline_runs, f"{baseline_runs[0].model}, from {files}", study)
-        warnings += [f"Baseline: {warning}" for warning in more]
-    return Subject(name, not predictions, runs, own, lineup, before, notes, caveats, warnings)
+    before, more = _one_model(baseline, "", study) if baseline else ([], [])
+    warnings += [f"Baseline: {warning}" for warning in more]
+    example = not predictions
+    return Subject(name, example, runs, own, lineup, before, official, notes, caveats, warnings)
+
+
+def older_editions(runs: list[Run]) -> list[str]:
+    editions = (
+        (run.edition, CATALOGUE[run.benchmark].editions)
+        for run in runs
+        if run.edition and run.benchmark in CATALOGUE
+    )
+    return sorted({title for title, known in editions if title in list(known)[1:]})
 
 
 def _odd_runs_out(findings: list[Finding]) -> list[Run]:
@@ -75,8 +89,9 @@ def _odd_runs_out(findings: list[Finding]) -> list[Run]:
     return [run for run, count in clashes.items() if count > 1]
 
 
-def _one_model(files: str, model: str, study: Study) -> tuple[list[Run], list[str]]:
-    evaluator = Evaluator(paths_in(files))
+def _one_model(given: str | list[str], model: str, study: Study) -> tuple[list[Run], list[str]]:
+    evaluator = Evaluator(paths := paths_in(given))
+    files = ", ".join(map(str, paths))
     runs = [_in_study(run, study) for run in runs_of(evaluator)]
     names = list(dict.fromkeys(run.model for run in runs))
     if model in names:
@@ -85,8 +100,8 @@ def _one_model(files: str, model: str, study: Study) -> tuple[list[Run], list[st
         runs = [replace(run, model=str(model)) for run in runs]
     elif len(names) > 1:
         raise InputError(
-            f"{files} holds the models {', '.join(names)}. Set `model` to one of them, or to a new "
-            "name if they are all the same model."
+            f"{files} holds the models {', '.join(names)}. Set `model` (--model) to one of them, "
+            "or to a new name if they are all the same model."
         )
     if len({run.benchmark for run in runs}) < len(runs):
         raise InputError(
@@ -97,9 +112,9 @@ def _one_model(files: str, model: str, study: Study) -> tuple[list[Run], list[st
     return runs, [text for text in evaluator.warnings if not text.startswith(tuple(others))]
 
 
-def _answers(runs: list[Run], name: str, study: Study) -> pd.DataFrame:
+def _answers(runs: list[Run], name: str, official: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """With POPE re-scored, which then takes the place of a separate RePOPE run."""
-    answers = with_rescored(runs, study.questions)
+    answers = with_rescored(runs, official)
     present = set(answers["benchmark"])
     replaced = [b.name for b in relabellings() if b.rescored_name in present]
     answers = answers[~answers["benchmark"].isin(replaced)].assign(model=name)
@@ -118,11 +133,13 @@ def _in_study(run: Run, study: Study) -> Run:
     return replace(run, benchmark=name) if asks_them else run
 
 
-def _lineup(own: pd.DataFrame, peers: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _lineup(own: pd.DataFrame, peers: pd.DataFrame, whole: bool, notes: list[str]) -> pd.DataFrame:
     parts = [own.iloc[:0]]
     for benchmark, mine in own.groupby("benchmark", sort=False):
         theirs, title = peers[peers["benchmark"] == benchmark], benchmark_title(benchmark)
-        shared, common = on_shared_questions(mine, theirs)
+        shared, common = on_shared_questions(
+            mine if whole else _with_gaps_unknown(mine, theirs), theirs
+        )
         if len(shared) < _MIN_SHARED * len(mine):
             notes.append(f"{title}: the study's models did not answer these questions, so no rank.")
             continue
@@ -133,3 +150,11 @@ def _lineup(own: pd.DataFrame, peers: pd.DataFrame, notes: list[str]) -> pd.Data
             )
         parts += [shared, common]
     return pd.concat(parts, ignore_index=True)
+
+
+def _with_gaps_unknown(mine: pd.DataFrame, theirs: pd.DataFrame) -> pd.DataFrame:
+    """A question left out of an image that was run is withheld. The last image may be cut off."""
+    looked_at = theirs["image"].isin(set(mine["image"]) - {mine["image"].iloc[-1]})
+    gaps = theirs[looked_at & ~theirs["item"].isin(mine["item"])].drop_duplicates("item")
+    withheld = gaps.assign(model=mine["model"].iloc[0], raw_answer="", answer=UNKNOWN, p_yes=np.nan)
+    return pd.concat([mine, withheld]) if len(gaps) else mine

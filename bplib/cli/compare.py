@@ -1,0 +1,107 @@
+"""`bplib compare` and `bplib card`."""
+
+import glob
+import logging
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from bplib.cli.score import Benchmark, Columns, Resamples, Rule, Seed, pairs_of, print_text
+from bplib.errors import InputError, require_extra, require_one_of
+
+app = typer.Typer()
+log = logging.getLogger(__name__)
+
+
+@app.command()
+def compare(
+    runs: Annotated[
+        list[str],
+        Argument(metavar="NAME=PATH[,PATH...]...", help="A PATH is a file, folder or glob."),
+    ],
+    baseline: Annotated[str | None, Option(help="The NAME to test the others against.")] = None,
+    metric: Annotated[
+        list[str] | None, Option(help="Repeatable. Default: each benchmark's usual ones.")
+    ] = None,
+    rule: Rule = "conservative",
+    table: Annotated[
+        list[Path] | None, Option(help="Also write a .tex, .pdf, .md or .csv table. Repeatable.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print every field as JSON.")] = False,
+    benchmark: Benchmark = None,
+    column: Columns = None,
+    n_boot: Resamples = 2000,
+    seed: Seed = 0,
+) -> None:
+    """Compare methods by paired tests. Several runs of one name on a benchmark are its seeds."""
+    from bplib.files import to_json
+    from bplib.report.comparison import compare_readable
+    from bplib.report.method_table import ENDINGS
+
+    named: dict[str, list[str]] = {}
+    for name, paths in map(_named_paths, runs):
+        named.setdefault(name, []).extend(paths)
+    inputs = [path for paths in named.values() for one in paths for path in _matches(one)]
+    for path in table or []:
+        require_one_of("table ending", path.suffix.lower(), ENDINGS)
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise InputError(f"{path} is one of the files to compare; choose another --table.")
+
+    columns = pairs_of("--column", column)
+    options = (baseline, metric or (), rule, benchmark, columns, n_boot, seed)
+    comparison, errors = compare_readable(named, *options)
+    if comparison is not None:
+        print_text(to_json(list(comparison)) if as_json else str(comparison).rstrip())
+        for path in table or []:
+            comparison.save_table(path)
+            log.info("Wrote %s", path)
+    if errors:
+        lacking = "\nThe results lack these files." if comparison is not None else ""
+        raise InputError("\n".join(errors) + lacking)
+
+
+def _named_paths(argument: str) -> tuple[str, list[str]]:
+    """A name or a path may hold an equals sign too, and a path a comma."""
+    readings = [
+        (argument[:at].strip(), [rest] if _matches(rest) else [*filter(None, rest.split(","))])
+        for at, character in enumerate(argument)
+        if character == "=" and argument[:at].strip() and (rest := argument[at + 1 :])
+    ]
+    if not readings:
+        raise InputError(f"Give each method as NAME=PATH, such as ours={argument.strip('=')}.")
+    return next((one for one in readings if any(map(_matches, one[1]))), readings[0])
+
+
+def _matches(path: str) -> list[str]:
+    path = os.path.expanduser(path)  # noqa: PTH111 (it may be a pattern)
+    return [path] if os.path.exists(path) else glob.glob(path, recursive=True)  # noqa: PTH110, PTH207
+
+
+@app.command()
+def card(
+    paths: Annotated[list[Path], Argument(help="One model's prediction files, or a folder.")],
+    baseline: Annotated[
+        list[Path] | None, Option(help="A baseline's file, folder or glob. Repeatable.")
+    ] = None,
+    image_dir: Annotated[Path | None, Option(help="To show the worst errors' pictures.")] = None,
+    output: Annotated[
+        Path | None, Option(help="Default: results/local/report_card_MODEL.html.")
+    ] = None,
+    model: Annotated[str, Option(help="Which model of the files, or a name to give it.")] = "",
+    contamination: Annotated[
+        str, Option(help="Its ORIGINAL,PERTURBED runs, then those of each clean reference.")
+    ] = "",
+    study: Annotated[str, Option(help="Whose models to compare with: published, scenes.")] = "auto",
+    metric: Annotated[str, Option(help="f1 or accuracy.")] = "f1",
+    n_boot: Resamples = 2000,
+    seed: Seed = 0,
+) -> None:
+    """Write a model's report card, one HTML page, and print its path."""
+    options = dict(locals())
+    require_extra("notebooks", "matplotlib", "seaborn", "jinja2", "IPython", "yaml")
+    from bplib.report.card.whole import write_card
+
+    print_text(str(write_card(**options)))

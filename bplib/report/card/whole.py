@@ -1,0 +1,44 @@
+"""A card in one call, with the sections of notebook 07 in its order."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bplib.errors import InputError
+from bplib.report.card import sections
+from bplib.report.card.errors import show_errors
+from bplib.report.card.gain import show_gain
+from bplib.report.card.subject import load_subject
+from bplib.scoring.studies import load_study
+
+
+def write_card(
+    paths: Sequence[Path],
+    baseline: Sequence[Path] | None,
+    image_dir: Path | None,
+    output: Path | None,
+    model: str,
+    contamination: str,
+    study: str,
+    metric: str,
+    n_boot: int,
+    seed: int,
+) -> Path:
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: a card is a web page, so its name must end in .html.")
+    ours, theirs = ([str(Path(path).absolute()) for path in own] for own in (paths, baseline or []))
+    peers = load_study(study, with_yours=False)
+    subject = load_subject(peers, ours, theirs, model)
+    card = sections.open_card(subject, peers, "", metric, n_boot, seed)
+    boot = {"n_boot": n_boot, "seed": seed}
+    sections.show_scores(card, subject, **boot)
+    show_gain(card, subject, metric, **boot)
+    sections.show_standing(card, subject, peers, metric, **boot)
+    sections.show_relabelling(card, subject, metric, **boot)
+    sections.show_bias(card, subject, **boot)
+    sections.show_objects(card, subject, **boot)
+    show_errors(card, subject, str(image_dir.absolute()) if image_dir else "")
+    sections.show_other_benchmarks(card, subject, metric, **boot)
+    sections.show_calibration(card, subject, **boot)
+    sections.show_contamination(card, contamination, **boot)
+    sections.show_warnings(card, subject)
+    return card.write(output)

@@ -16,6 +16,8 @@ __all__, __getattr__ = lazy_names(
         "analysis.scorers": "RANKING_METRICS",
         "analysis.scores": "category_scores most_hallucinated score_table",
         "analysis.shortcut": "TEXT_ONLY text_only_answers",
+        "datasets.questions": "write_questions",
+        "builders.scenes.benchmark": "draw_benchmark",
         "benchmarks.pope": "POPE REPOPE RESCORED",
         "benchmarks.xpope": "XPOPE",
         "predictions.load": "load_runs",

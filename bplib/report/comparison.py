@@ -50,6 +50,19 @@ class Comparison:
         """A row for each test, of `name` against `other`."""
         return pd.DataFrame(self._results.pairs)
 
+    @property
+    def tests(self) -> pd.DataFrame:
+        """The tests as text, the way that `bplib compare` prints them."""
+        rows = []
+        for row in self._results.rows:
+            shown = {"Benchmark": title_of(row), "Metric": heading_of(row["metric"])}
+            shown["Method"] = row["name"]
+            if row.get("better_than"):
+                rows.append(shown | {"Better than": ", ".join(row["better_than"])})
+            elif row.get("delta") is not None:
+                rows.append(shown | describe_test(row))
+        return pd.DataFrame(rows).fillna("")
+
     def save_table(self, path: str | PathLike[str]) -> None:
         """As .tex, .pdf, .md or .csv."""
         self._table.write(Path(path).expanduser())
@@ -127,7 +140,7 @@ class Comparison:
         return plot_series(scores[(scores["metric"] == metric) & ~scores["rescored"]], places, ax)
 
     def __repr__(self) -> str:
-        tests = self._tests().map(printable)
+        tests = self.tests.map(printable)
         listed = tests.to_markdown(index=False, tablefmt="simple", disable_numparse=True)
         return self._table.markdown(plain=True) + (f"\n{listed}\n" if len(tests) else "")
 
@@ -136,17 +149,6 @@ class Comparison:
 
     def _repr_markdown_(self) -> str:
         return self._table.markdown()
-
-    def _tests(self) -> pd.DataFrame:
-        rows = []
-        for row in self._results.rows:
-            shown = {"Benchmark": title_of(row), "Metric": heading_of(row["metric"])}
-            shown["Method"] = row["name"]
-            if row.get("better_than"):
-                rows.append(shown | {"Better than": ", ".join(row["better_than"])})
-            elif row.get("delta") is not None:
-                rows.append(shown | describe_test(row))
-        return pd.DataFrame(rows).fillna("")
 
 
 def describe_test(row: Mapping[str, Any]) -> dict[str, str]:

@@ -82,9 +82,8 @@ def test_without_a_baseline_pairs_are_tested_with_holms_correction(write):
 @pytest.mark.parametrize("response", ["I'm not sure.", "yes no", None])
 def test_withholding_is_neither_better_nor_bold(write, response, rule):
     rows = answered(ROWS, 0.7)
-    sly = [
-        r if r["raw_answer"].lower() == r["label"] else r | {"raw_answer": response} for r in rows
-    ]
+    hedge = {"raw_answer": response}
+    sly = [r if r["raw_answer"].lower() == r["label"] else r | hedge for r in rows]
     runs = {
         "base": write("base", rows=rows),
         "sly": write("sly", rows=[row for row in sly if row["raw_answer"]]),

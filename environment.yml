@@ -51,6 +51,10 @@ dependencies:
       # PyPI's wheel has the C parser; conda-forge's build is pure Python, too slow for Visual Genome.
       - ijson==3.6.*
       - datasets==5.2.*
+      # Without their language data, which takes gigabytes.
+      - nltk==3.10.*
+      - lemminflect==0.2.*
+      - textblob==0.20.*
       - openai==3.76.*
       - opencv-python-headless==5.1.*
       - transformers[serving]==5.17.*

@@ -15,13 +15,16 @@ __all__, __getattr__ = lazy_names(
         "saturation_table score_changes",
         "analysis.scorers": "RANKING_METRICS",
         "analysis.scores": "category_scores most_hallucinated score_table",
+        "analysis.suspects": "suspect_table",
         "analysis.shortcut": "TEXT_ONLY text_only_answers",
         "datasets.questions": "write_questions",
         "builders.scenes.benchmark": "draw_benchmark",
+        "benchmarks.catalogue": "CATALOGUE",
         "benchmarks.pope": "POPE REPOPE RESCORED",
         "benchmarks.xpope": "XPOPE",
         "predictions.load": "load_runs",
         "scoring.h_total": "h_total_table parse_weights weight_sensitivity",
+        "scoring.named_runs": "methods_in",
         "scoring.rescore": "label_changes",
         "scoring.studies": "load_study scenes_titles",
         "models": "MODEL_REGISTRY STUDY_MODELS get_model",
@@ -40,10 +43,15 @@ __all__, __getattr__ = lazy_names(
         "report.plots.style": "group_looks study_looks",
         "report.card.errors": "show_errors",
         "report.card.gain": "show_gain",
-        "report.card.sections": "open_card show_bias show_calibration show_contamination "
+        "report.card.sections": "open_card show_atlas show_bias show_calibration "
+        "show_contamination "
         "show_objects show_other_benchmarks show_relabelling show_scores show_standing "
         "show_warnings",
         "report.card.subject": "load_subject",
+        "paper.atlas": "ceiling_table consensus_table method_pairs open_atlas panel_groups "
+        "spread_table write_listing",
+        "paper.suite": "floor_table gain_table length_curve open_suite",
+        "report.plots.crowds": "plot_gains plot_length plot_many_runs plot_relabelled",
         "paper.claims": "claim_table",
         "paper.sections": "open_page show_agreement show_claims show_findings show_headline "
         "show_left_out",

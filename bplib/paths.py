@@ -6,6 +6,11 @@ from pathlib import Path
 
 from bplib.errors import printable
 
+# Names the notebook, or * for any, that is being executed for the paper.
+PAPER_VARIABLE = "BPLIB_PAPER"
+# The first notebook of the paper, and that of a blank project.
+_MARKS_A_PROJECT = ("notebooks/01_pope.ipynb", "notebooks/01_evaluation.ipynb")
+
 
 def project_root() -> Path:
     """The nearest project folder at or above the working directory, else the one holding bplib.
@@ -14,7 +19,9 @@ def project_root() -> Path:
     """
     here = Path.cwd()
     for folder in (here, *here.parents, Path(__file__).resolve().parents[1]):
-        if (folder / "_quarto.yml").is_file() and (folder / "notebooks/01_pope.ipynb").is_file():
+        if (folder / "_quarto.yml").is_file() and any(
+            (folder / n).is_file() for n in _MARKS_A_PROJECT
+        ):
             return folder
     return here
 

@@ -9,6 +9,8 @@ from string import ascii_uppercase
 from typing import Any
 
 MANIFEST_VERSION = 1
+# The label of a row that asks for a description, and the answer of one that got any.
+FREE_TEXT = "free text"
 
 _QUESTION_FIELDS = ("question_id", "image", "question", "label", "options")
 _ANSWER_FIELDS = ("raw_answer", "answer", "p_yes", "p_options", "correct", "latency_ms")
@@ -26,7 +28,7 @@ _SETTINGS = "checkpoint revision adapter dtype quantization tiling max_image_siz
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """One benchmark row. `label` is "yes" or "no", or a key of `options`."""
+    """One benchmark row. `label` is "yes" or "no", a key of `options`, or FREE_TEXT."""
 
     question_id: int | str
     image: str
@@ -184,7 +186,8 @@ def read_options(value: Any) -> dict[str, str] | None:
 def read_label(value: Any, options: dict[str, str] | None, any_gold: bool = False) -> str:
     valid = {key.lower(): key for key in options} if options else YES_NO_LABELS
     if (label := valid.get(str(value).strip().lower())) is None:
-        if options and any_gold and isinstance(value, str) and value.strip():
+        open_to_any = options or value == FREE_TEXT
+        if open_to_any and any_gold and isinstance(value, str) and value.strip():
             return value.strip()
         expected = " or ".join(options or ("yes", "no"))
         raise ValueError(f"'label' must be {expected}, not {value!r}")

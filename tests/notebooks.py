@@ -10,7 +10,9 @@ from bplib.paths import shipped_root
 STUDIES_OF = {
     **dict.fromkeys(("01", "02", "03", "04", "07"), ("published", "scenes")),
     **dict.fromkeys(("05", "06"), ("scenes",)),
-    **dict.fromkeys(("00", "08"), ("toolkit",)),
+    **dict.fromkeys(("00", "08", "10"), ("toolkit",)),
+    "09": ("suite",),
+    "11": ("atlas",),
 }
 
 

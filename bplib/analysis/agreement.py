@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import kendalltau, rankdata
 
-from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.bootstrap import N_BOOT, interval, lacks_its_own, metric_draws, paired_draws
 from bplib.analysis.scorers import RANKING_METRICS, ratio
 
 _MOST_MODELS_TO_ENUMERATE = 9
@@ -76,12 +76,13 @@ def rank_agreement(
     """Spearman's and Kendall's correlation for each (baseline, benchmark), group and metric."""
     draws = {m: metric_draws(answers, m, n_boot=n_boot, seed=seed) for m in RANKING_METRICS}
     rows = []
-    for group, models in (groups or {"all": answers["model"].unique()}).items():
+    groups = groups or {"all": answers["model"].unique()}
+    for group, models in groups.items():
         for baseline, benchmark in steps:
             for metric in RANKING_METRICS:
                 pair = paired_draws(draws[metric], [baseline, benchmark], models)
                 first, second = (scores.to_numpy() for scores in pair)
-                if first.shape[1] < 2:
+                if first.shape[1] < 2 or lacks_its_own(groups, group, pair[0]):
                     continue
                 rows.append(
                     {"group": group, "baseline": baseline, "benchmark": benchmark, "metric": metric}

@@ -3,7 +3,7 @@
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -145,6 +145,12 @@ def paired_draws(
         pd.DataFrame({model: draws[name, model] for model in shared}, index=draws.index)
         for name in benchmarks
     ]
+
+
+def lacks_its_own(groups: Mapping[str, Sequence[str]], group: str, scored: Iterable[str]) -> bool:
+    """Whether a group adds models to the first group, and none of those is among the `scored`."""
+    added = set(groups[group]) - set(next(iter(groups.values())))
+    return bool(added) and added.isdisjoint(scored)
 
 
 def bounds(draws: np.ndarray, method: Literal["linear", "nearest"] = "linear") -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import has_instruction
+from bplib.records import FREE_TEXT
 from bplib.runs import Run, fingerprint, grouped
 
 UNKNOWN_LIMIT = 0.02
@@ -129,6 +130,7 @@ def _mixed_prompts(runs: Sequence[Run]) -> Iterator[Finding]:
     # A manifest records the prompt; without one, the stored question is all there is to go by.
     bare: list[Run] = []
     unrecorded = [run for run in runs if run.manifest is None and run.is_yes_no]
+    unrecorded = [run for run in unrecorded if run.table["label"].iloc[0] != FREE_TEXT]
     for same_model in grouped(unrecorded, lambda run: run.model):
         without = [r for r in same_model if not has_instruction(r.table["question"].iloc[0])]
         bare += without if len(without) < len(same_model) else []
@@ -165,7 +167,7 @@ def _labels_not_on_offer(runs: Sequence[Run]) -> Iterator[Finding]:
 
 def _flawless_runs(runs: Sequence[Run]) -> Iterator[Finding]:
     for run in runs:
-        table = run.table
+        table = run.table[run.table["label"] != FREE_TEXT]
         if len(table) >= _MIN_ROWS_TO_DOUBT_PERFECTION and table["answer"].eq(table["label"]).all():
             message = f"{run.name} makes no mistake at all. Are its responses the labels?"
             yield Finding("flawless run", (run,), message)
@@ -173,7 +175,7 @@ def _flawless_runs(runs: Sequence[Run]) -> Iterator[Finding]:
 
 def _mixed_editions(runs: Sequence[Run]) -> Iterator[Finding]:
     for alike in grouped([run for run in runs if run.edition], lambda run: run.benchmark):
-        if len({run.n_expected for run in alike}) > 1:
+        if len({(run.n_expected, "judged" in run.table) for run in alike}) > 1:
             editions = "; ".join(f"{run.model}: {run.edition}" for run in alike)
             message = f"The runs on {alike[0].benchmark} answer different editions ({editions})."
             yield Finding("mixed editions", tuple(alike), message)

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from bplib.analysis.bootstrap import N_BOOT, RARE, allow_for_unseen, resampled, score_bounds
+from bplib.analysis.captions import at_matched_length
 from bplib.analysis.scorers import Scorer, Tallies, unknown_as_wrong
 from bplib.parsing import UNKNOWN
 
@@ -63,7 +64,8 @@ class Lineup:
         n_boot: int = N_BOOT,
         seed: int = 0,
     ) -> None:
-        self.scorer, self._whole, self._n_boot, self._seed = scorer, whole, n_boot, seed
+        self.scorer, self._rule = scorer, rule
+        self._whole, self._n_boot, self._seed = whole, n_boot, seed
         keyed = {name: [_keyed(table) for table in tables] for name, tables in runs.items()}
         longest_first = sorted((t for own in keyed.values() for t in own), key=len, reverse=True)
         asked = pd.concat(longest_first)
@@ -152,10 +154,17 @@ class Lineup:
             gains = self._between(ours, theirs, both, ["of_yes", "of_no"])
         return max(gain.p if gain.estimate > 0 else 1.0 for gain in gains.values())
 
+    def at_matched_length(self, first: str, second: str) -> "Lineup":
+        """Of the descriptions that both gave, cut to the same number of words."""
+        both, n_first = self.both_answered(first, second), len(self.tables(first))
+        cut = at_matched_length([t[both] for name in (first, second) for t in self.tables(name)])
+        runs = {first: cut[:n_first], second: cut[n_first:]}
+        return Lineup(runs, self.scorer, self._rule, (), self._n_boot, self._seed)
+
     def changes(self, method: str, baseline: str) -> np.ndarray:
         """For each question that both answered: 1 if fixed, -1 if broken. Seeds vote."""
         ours, theirs = (
-            np.sign(np.mean([t["answer"] == t["label"] for t in self.tables(name)], axis=0) - 0.5)
+            np.sign(np.mean([*map(self.scorer.right, self.tables(name))], axis=0) - 0.5)
             for name in (method, baseline)
         )
         return np.where(self.both_answered(method, baseline) & (ours * theirs < 0), ours, 0)

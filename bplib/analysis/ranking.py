@@ -9,7 +9,15 @@ import pandas as pd
 from scipy.stats import rankdata
 from statsmodels.stats.multitest import multipletests
 
-from bplib.analysis.bootstrap import N_BOOT, bounds, interval, metric_draws, p_value, paired_draws
+from bplib.analysis.bootstrap import (
+    N_BOOT,
+    bounds,
+    interval,
+    lacks_its_own,
+    metric_draws,
+    p_value,
+    paired_draws,
+)
 from bplib.analysis.paired import Lineup
 from bplib.analysis.scorers import RANKING_METRICS, YES_NO, Scorer, ratio, unknown_as_wrong
 from bplib.analysis.scores import score_table
@@ -162,11 +170,12 @@ def saturation_table(
         for table in (answers, unknown_as_wrong(answers))
     )
     rows = []
-    for group, models in (groups or {"all": answers["model"].unique()}).items():
+    groups = groups or {"all": answers["model"].unique()}
+    for group, models in groups.items():
         for benchmark in answers["benchmark"].unique():
             for metric in metrics:
                 (scores,) = paired_draws(draws[metric], [benchmark], models)
-                if scores.shape[1] >= 2:
+                if scores.shape[1] >= 2 and not lacks_its_own(groups, group, scores):
                     labels = {"group": group, "benchmark": benchmark, "metric": metric}
                     rows.append(
                         labels | saturation_of(scores, strict[metric][benchmark][scores.columns])

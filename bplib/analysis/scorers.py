@@ -1,6 +1,6 @@
 """How answers become numbers: what a scorer is, and those of yes/no and multiple choice."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -40,12 +40,32 @@ class Scorer:
     prompt: str = "default"
     # Whether a reply must run to its end, and not stop at its first verdict.
     free_text: bool = False
+    # For free text: from an image and its description, to the things named that are not there.
+    false_mentions: Callable[[str, str], Sequence[str]] | None = None
+    # For free text: the metric that falls when a model simply says less.
+    coverage: str = ""
+    # Metrics of the benchmark's parts, which a table shows apart.
+    details: tuple[str, ...] = ()
+    # Metrics that are no rates, but in units of their own.
+    in_units: tuple[str, ...] = ()
+    # What a reader must know to take the scores rightly, by its key in `score --json`.
+    facts: Mapping[str, str] = field(default_factory=dict)
+    # A column in which a judge's RIGHT, WRONG or UNKNOWN outranks `read`.
+    judged_in: str = ""
     # Other tools' ways of scoring the same responses, by the name that --rule takes.
     rules: Mapping[str, "Scorer"] = field(default_factory=dict)
 
     def scores(self, answers: pd.DataFrame) -> dict[str, np.ndarray]:
         """Of the whole table, without intervals."""
         return self.metrics(self.tally(answers, np.zeros(len(answers))).sum())
+
+    def right(self, answers: pd.DataFrame) -> pd.Series:
+        """A description is right if it names nothing that is not there."""
+        right = answers["answer"] == answers["label"]
+        if self.false_mentions is None:
+            return right
+        found = map(self.false_mentions, answers["image"], answers["raw_answer"])
+        return right & np.array([not mentions for mentions in found], bool)
 
     def reread(self, answers: pd.DataFrame) -> pd.DataFrame:
         """The table with this scorer's own reading of each response."""
@@ -55,6 +75,8 @@ class Scorer:
         )
         read = [(self.read if row[2] else without_options)(*row) for row in rows]
         table = answers.assign(answer=read)
+        if self.judged_in in table:
+            table["answer"] = table[self.judged_in].fillna(table["answer"])
         right = table["answer"].mask(table["answer"] == RIGHT, table["label"])
         return table.assign(answer=right.mask(right == WRONG, _wrong_answers(table)))
 
@@ -113,24 +135,46 @@ def _z_score(count: np.ndarray, total: np.ndarray) -> np.ndarray:
     return ndtri(ratio(np.clip(count, 0.5, total - 0.5), total))
 
 
+def strict_metrics(tallies: Tallies) -> dict[str, np.ndarray]:
+    """For yes/no benchmarks that score groups of right answers, and so count an unknown wrong."""
+    metrics = confusion_metrics(tallies, "wrong_in_accuracy")
+    return {name: metrics[name] for name in ("accuracy", "yes_rate", "yes_bias", "d_prime")}
+
+
+def whole_groups(right: pd.Series, units: np.ndarray, groups: pd.Series, name: str) -> pd.DataFrame:
+    """For each unit, its groups that are right throughout, NAME_right, and the rest, NAME_wrong.
+
+    A row without a group is in none.
+    """
+    whole = right.groupby([units, groups]).all().groupby(level=0)
+    return pd.DataFrame({f"{name}_right": whole.sum(), f"{name}_wrong": whole.size() - whole.sum()})
+
+
+def share_right(tallies: Tallies, name: str) -> np.ndarray:
+    return ratio(tallies[f"{name}_right"], tallies[f"{name}_right"] + tallies[f"{name}_wrong"])
+
+
+def right_and_wrong(*names: str) -> tuple[tuple[str, str], ...]:
+    return tuple((f"{name}_right", f"{name}_wrong") for name in names)
+
+
 def _accuracy(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
     return {"accuracy": confusion_metrics(tallies, unknowns)["accuracy"]}
 
 
 def _circular_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
     """A question is right if it is in every rotation of its options, so an unknown is wrong."""
-    right = (answers["answer"] == answers["label"]).groupby([units, answers["rotation_of"]]).all()
-    questions = right.groupby(level=0).agg(n_questions="size", always_right="sum")
-    questions["ever_wrong"] = questions.pop("n_questions") - questions["always_right"]
+    right = answers["answer"] == answers["label"]
+    questions = whole_groups(right, units, answers["rotation_of"], "always")
     return confusion_tally(answers, units).join(questions)
 
 
 def _circular(tallies: Tallies, unknowns: Unknowns = "left_out") -> dict[str, np.ndarray]:
-    always = ratio(tallies["always_right"], tallies["always_right"] + tallies["ever_wrong"])
-    return _accuracy(tallies, unknowns) | {"circular_accuracy": always}
+    return _accuracy(tallies, unknowns) | {"circular_accuracy": share_right(tallies, "always")}
 
 
-def _with_rules(scorer: Scorer, rules: Mapping[str, Rule]) -> Scorer:
+def with_rules(scorer: Scorer, rules: Mapping[str, Rule]) -> Scorer:
+    """The scorer's `metrics` must take `unknowns`."""
     metrics: Callable[..., dict[str, np.ndarray]] = scorer.metrics
     variants = {
         name: replace(scorer, read=rule.read, metrics=partial(metrics, unknowns=rule.unknowns))
@@ -146,7 +190,7 @@ _CIRCULAR = replace(
     _CHOICE,
     tally=_circular_tally,
     metrics=_circular,
-    outcomes=(*_OUTCOMES, ("always_right", "ever_wrong")),
+    outcomes=(*_OUTCOMES, *right_and_wrong("always")),
 )
 _YES_NO = replace(
     _CHOICE,
@@ -155,6 +199,6 @@ _YES_NO = replace(
     neutral=("yes_rate", "yes_bias", "criterion"),
     counts=_COUNTS,
 )
-YES_NO = _with_rules(_YES_NO, RULES)
+YES_NO = with_rules(_YES_NO, RULES)
 _CHOICE_RULES = {name: rule for name, rule in RULES.items() if rule.choice}
-CHOICE, CIRCULAR = (_with_rules(scorer, _CHOICE_RULES) for scorer in (_CHOICE, _CIRCULAR))
+CHOICE, CIRCULAR = (with_rules(scorer, _CHOICE_RULES) for scorer in (_CHOICE, _CIRCULAR))

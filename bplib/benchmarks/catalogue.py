@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bplib.analysis.scorers import CHOICE, CIRCULAR, YES_NO, Scorer
-from bplib.benchmarks import dashb, pope, xpope
+from bplib.benchmarks import amber, chair, dashb, hallusionbench, mme, pope, xpope
 from bplib.benchmarks.declaration import Benchmark
 from bplib.errors import InputError
 from bplib.runs import Run
@@ -16,6 +16,12 @@ _DECLARED = (
     *pope.ON_GQA,
     dashb.DASHB,
     *xpope.BY_DIMENSION,
+    mme.MME,
+    mme.HALLUCINATION,
+    amber.DISCRIMINATIVE,
+    amber.GENERATIVE,
+    hallusionbench.HALLUSIONBENCH,
+    chair.CHAIR,
 )
 CATALOGUE = {benchmark.name: benchmark for benchmark in _DECLARED}
 # Scripts count on `all`, so it does not grow with the catalogue.
@@ -74,9 +80,16 @@ def relabellings() -> list[Benchmark]:
     return [benchmark for benchmark in CATALOGUE.values() if benchmark.relabels]
 
 
+def has_matcher(name: str) -> bool:
+    """Then only that gives a run the name, and its questions are the official ones."""
+    return name in CATALOGUE and CATALOGUE[name].wording is None
+
+
 def looks_official(run: Run) -> bool:
     """False for a stand-in, such as the drawn scenes under POPE's names."""
     benchmark = CATALOGUE.get(run.benchmark)
+    if has_matcher(run.benchmark):
+        return True
     rows = run.table[["question", "image"]].head(100).to_numpy()
     return benchmark is not None and any(benchmark.may_ask(*row) for row in rows)
 

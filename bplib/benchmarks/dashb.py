@@ -3,13 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
-from tqdm.auto import tqdm
-
 from bplib.benchmarks.declaration import Benchmark
 from bplib.datasets.download import fetch, pinned
-from bplib.datasets.images import ImageSource
-from bplib.errors import UnavailableError
-from bplib.files import read_json, write_bytes
+from bplib.datasets.images import ImageSource, unpack_from_hub
+from bplib.files import read_json
 from bplib.records import Question
 
 DASHB_FILES = "YanNeu/DASH-B/1538d01da15ef152dca8a8405da3f9444e26661d/images"
@@ -33,25 +30,11 @@ def _questions() -> list[Question]:
 
 def unpack_dashb(names: Collection[str], folder: Path, source: str = _ON_THE_HUB) -> None:
     """`source` is a hub id, or a folder with the same Parquet files."""
-    try:
-        import datasets
-    except ImportError:
-        raise UnavailableError("DASH-B needs the datasets package: pip install datasets") from None
-    try:
-        rows = datasets.load_dataset(source, split="test").select_columns(["image", "image_path"])
-    except Exception as error:
-        raise UnavailableError(f"Cannot get the data set {source}: {error}") from None
-    left = set(names)
-    # Undecoded, so that a JPEG is not compressed a second time.
-    for row in tqdm(rows.cast_column("image", datasets.Image(decode=False)), "DASH-B images"):
-        name = "/".join(PurePosixPath(row["image_path"]).parts[-4:])
-        if name in left and row["image"]["bytes"]:
-            write_bytes(folder / name, row["image"]["bytes"])
-            left.remove(name)
-    if left:
-        raise UnavailableError(
-            f"{source} lacks {len(left)} of DASH-B's images, such as {min(left)}."
-        )
+    unpack_from_hub(names, folder, "image_path", _last_four_parts, path=source, split="test")
+
+
+def _last_four_parts(path: str) -> str:
+    return "/".join(PurePosixPath(path).parts[-4:])
 
 
 DASHB = Benchmark(

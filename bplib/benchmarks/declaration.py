@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bplib.analysis.scorers import YES_NO, Scorer
 from bplib.datasets.download import pinned
@@ -20,8 +21,9 @@ class Benchmark:
     title: str
     questions: Questions
     images: ImageSource
-    # A pattern for how its questions open, in lower case.
-    wording: str
+    # A pattern for how its questions open, in lower case. None where files are known by their
+    # ids instead, in predictions/matchers.py.
+    wording: str | None
     scorer: Scorer = YES_NO
     # A name that stands for it and its siblings, and what tells it from them.
     group: str | None = None
@@ -35,6 +37,10 @@ class Benchmark:
     relabels: str | None = None
     # Whether the name also stands for the sets that users build by the same recipe.
     rebuildable: bool = False
+    # Which of the scorer's rules is the benchmark's own script.
+    official_rule: str = "official"
+    # Where users choose the images: the questions about those that a file lists.
+    questions_for: Callable[[Path], list[Question]] | None = None
 
     @property
     def rescored_name(self) -> str:
@@ -43,7 +49,7 @@ class Benchmark:
 
     def may_ask(self, question: str | None, image: str | None) -> bool:
         """Whether a row looks enough like one of its own to be worth a download."""
-        worded = re.match(self.wording, bare_question(question or ""))
+        worded = self.wording is not None and re.match(self.wording, bare_question(question or ""))
         return bool(worded) and (not image or self.images.may_hold(image))
 
 

@@ -35,6 +35,7 @@ def _splits(group: str, title: str, files: str, images: ImageSource = COCO_VAL) 
             split=split,
             size=3000,
             questions_digest=digest,
+            official_rule="pope",
         )
         for split, digest in zip(SPLITS, _DIGESTS[group], strict=True)
     ]

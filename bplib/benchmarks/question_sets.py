@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bplib.analysis.scorers import YES_NO, Scorer
-from bplib.benchmarks.catalogue import resolve
+from bplib.benchmarks.catalogue import CATALOGUE, resolve
 from bplib.benchmarks.declaration import Benchmark
 from bplib.datasets.images import COCO_TRAIN, COCO_VAL, fetch_coco_images
 from bplib.datasets.questions import read_questions
@@ -32,7 +32,25 @@ class QuestionSet:
     scorer: Scorer = YES_NO
 
     def image_path(self, question: Question) -> Path:
-        return self.image_dir / question.image
+        """Some releases keep a subtask's pictures one level down, in images/."""
+        path = self.image_dir / question.image
+        deeper = path.parent / "images" / path.name
+        return deeper if "/" in question.image and not path.exists() and deeper.exists() else path
+
+
+def with_image_list(
+    sources: Sequence[Benchmark | Path], image_list: str | Path | None
+) -> list[Benchmark | Path]:
+    """The benchmarks whose images users choose now ask about those in the file."""
+    chosen = list(sources)
+    for place, source in enumerate(sources if image_list else ()):
+        if isinstance(source, Benchmark) and source.questions_for:
+            questions = source.questions_for(Path(str(image_list)).expanduser())
+            chosen[place] = replace(source, questions=questions.copy)
+    if image_list and chosen == list(sources):
+        takers = ", ".join(name for name, known in CATALOGUE.items() if known.questions_for)
+        raise InputError(f"--image-list applies only to {takers}.")
+    return chosen
 
 
 def fetch_benchmarks(sources: Sequence[Benchmark | Path], images: bool) -> Path:
@@ -49,13 +67,15 @@ def fetch_benchmarks(sources: Sequence[Benchmark | Path], images: bool) -> Path:
 
 
 def load_benchmarks(
-    requested: Iterable[str | Path], image_dir: str | Path | None = None
+    requested: Iterable[str | Path],
+    image_dir: str | Path | None = None,
+    image_list: str | Path | None = None,
 ) -> list[QuestionSet]:
     """Each is a name, a group of names or a file, named by its stem."""
     chosen = Path(image_dir).expanduser() if image_dir else None
     if chosen and not chosen.is_dir():
         raise InputError(f"{image_dir}: no such image folder")
-    return [_load(source, chosen) for source in resolve(requested)]
+    return [_load(source, chosen) for source in with_image_list(resolve(requested), image_list)]
 
 
 def one_benchmark(source: str, image_dir: Path | None, limit: int | None = None) -> QuestionSet:
@@ -79,8 +99,9 @@ def _load(source: Benchmark | Path, chosen: Path | None) -> QuestionSet:
         usual = [source.images.folder]
     # One folder for all of a benchmark's images: a gap in the user's is never filled silently.
     folders = [chosen, chosen / "val2014", *usual] if chosen else usual
-    images = {question.image for question in questions}
-    folder = next((f for f in folders if any((f / i).is_file() for i in images)), folders[0])
+    tried = (QuestionSet(name, questions, folder) for folder in folders)
+    holding = (one for one in tried if any(one.image_path(q).is_file() for q in questions))
+    folder = next((one.image_dir for one in holding), folders[0])
     if chosen and folder != chosen and folder in usual:
         log.warning("%s holds no image of %s; using those in %s.", chosen, name, folder)
     scorer = YES_NO if isinstance(source, Path) else source.scorer

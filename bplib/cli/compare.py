@@ -1,4 +1,4 @@
-"""`bplib compare` and `bplib card`."""
+"""`bplib compare`, `bplib card` and `bplib suspects`."""
 
 import glob
 import logging
@@ -10,10 +10,14 @@ import typer
 from typer import Argument, Option
 
 from bplib.cli.score import Benchmark, Columns, Resamples, Rule, Seed, pairs_of, print_text
-from bplib.errors import InputError, require_extra, require_one_of
+from bplib.errors import InputError, printable, require_extra, require_one_of
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
+
+BaseModel = Annotated[
+    str | None, Option(help="Such as LLaVA-1.5-7B, to be placed among the atlas's runs of it.")
+]
 
 
 @app.command()
@@ -31,15 +35,20 @@ def compare(
         list[Path] | None, Option(help="Also write a .tex, .pdf, .md or .csv table. Repeatable.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print every field as JSON.")] = False,
+    atlas: Annotated[
+        bool, Option("--atlas", help="Place each run among other people's POPE runs.")
+    ] = False,
+    base_model: BaseModel = None,
     benchmark: Benchmark = None,
     column: Columns = None,
     n_boot: Resamples = 2000,
     seed: Seed = 0,
 ) -> None:
     """Compare methods by paired tests. Several runs of one name on a benchmark are its seeds."""
-    from bplib.files import to_json
+    from bplib.files import plain, to_json
     from bplib.report.comparison import compare_readable
     from bplib.report.method_table import ENDINGS
+    from bplib.scoring.atlas import describe_place
 
     named: dict[str, list[str]] = {}
     for name, paths in map(_named_paths, runs):
@@ -54,7 +63,12 @@ def compare(
     options = (baseline, metric or (), rule, benchmark, columns, n_boot, seed)
     comparison, errors = compare_readable(named, *options)
     if comparison is not None:
-        print_text(to_json(list(comparison)) if as_json else str(comparison).rstrip())
+        places = plain(comparison.atlas(base_model)) if atlas or base_model else []
+        rows, at = list(comparison), {(p["name"], p["benchmark"]): p for p in places}
+        for row in rows if places else ():
+            row["atlas"] = at.get((row["name"], row["benchmark"]))
+        lines = [printable(f"{place['name']}: {describe_place(place)}") for place in places]
+        print_text(to_json(rows) if as_json else "\n".join([str(comparison), *lines]).rstrip())
         for path in table or []:
             comparison.save_table(path)
             log.info("Wrote %s", path)
@@ -95,6 +109,7 @@ def card(
         str, Option(help="Its ORIGINAL,PERTURBED runs, then those of each clean reference.")
     ] = "",
     study: Annotated[str, Option(help="Whose models to compare with: published, scenes.")] = "auto",
+    base_model: BaseModel = None,
     metric: Annotated[str, Option(help="f1 or accuracy.")] = "f1",
     n_boot: Resamples = 2000,
     seed: Seed = 0,
@@ -105,3 +120,30 @@ def card(
     from bplib.report.card.whole import write_card
 
     print_text(str(write_card(**options)))
+
+
+@app.command()
+def suspects(
+    paths: Annotated[list[Path], Argument(help="Three or more runs: files, folders or globs.")],
+    top: Annotated[int, Option(min=0, help="How many to list; 0 for all.")] = 20,
+    as_json: Annotated[bool, Option("--json", help="Print every field as JSON.")] = False,
+    image_dir: Annotated[
+        Path | None, Option(help="Default: where `bplib fetch` puts them.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option(help="Also write an .html page with the pictures.")
+    ] = None,
+    benchmark: Benchmark = None,
+    column: Columns = None,
+) -> None:
+    """List the labels that most models oppose, to be reviewed. Nothing is relabelled."""
+    from bplib.files import to_json
+    from bplib.report.suspects import find_suspects, suspects_text, write_suspects
+
+    if output:
+        require_one_of("ending of --output", output.suffix.lower(), [".html"])
+    rows = find_suspects(paths, benchmark, pairs_of("--column", column), top, image_dir)
+    print_text(to_json(rows) if as_json else suspects_text(rows))
+    if output:
+        write_suspects(rows, output)
+        log.info("Wrote %s", output)

@@ -10,6 +10,10 @@ from bplib.errors import InputError
 
 app = typer.Typer()
 
+ImageList = Annotated[
+    Path | None, Option(help="CHAIR's images: rows with image or image_id, or a name on each line.")
+]
+
 
 @app.command()
 def infer(
@@ -28,6 +32,7 @@ def infer(
     image_dir: Annotated[
         Path | None, Option(help="Default: where `bplib fetch` puts them, or beside the file.")
     ] = None,
+    image_list: ImageList = None,
     output_dir: Annotated[Path | None, Option(help="Default: results/predictions.")] = None,
     name: Annotated[str | None, Option(help="What the results call the model.")] = None,
     adapter: Annotated[str | None, Option(help="A PEFT adapter's folder or hub id.")] = None,
@@ -66,7 +71,8 @@ def infer(
         int | None, Option(help="Shrink larger images to this longest edge, in pixels.")
     ] = None,
     max_new_tokens: Annotated[
-        int | None, Option(help="The longest reply: 32, or 4096 with --thinking.")
+        int | None,
+        Option(help="The longest reply: 32, 512 for a caption, or 4096 with --thinking."),
     ] = None,
     batch_size: Annotated[
         int | None, Option(help="Questions to gather for a pass, or requests in flight.")
@@ -89,4 +95,5 @@ def infer(
             raise InputError("""--extra-body must be a JSON object, such as '{"top_k": 1}'.""")
     options["prompt"] = prompt or "default"
     requested = [*options.pop("benchmark"), *(options.pop("more_benchmarks") or [])]
-    run_by_name(benchmarks=load_benchmarks(requested, options.pop("image_dir")), **options)
+    benchmarks = load_benchmarks(requested, options.pop("image_dir"), options.pop("image_list"))
+    run_by_name(benchmarks=benchmarks, **options)

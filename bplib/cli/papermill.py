@@ -16,10 +16,9 @@ from papermill.cli import papermill
 from bplib.cli import run_reporting_errors
 from bplib.errors import BplibError
 from bplib.files import read_text
-from bplib.paper.build import check_parameters, executed_copy, study_of
-from bplib.paths import anchored, project_root, results_dir
-from bplib.report.page import PAPER_VARIABLE
-from bplib.scoring.studies import resolve_study
+from bplib.paper.build import COMPARING, check_parameters, executed_copy, lacks_data, study_of
+from bplib.paths import PAPER_VARIABLE, anchored, project_root, results_dir
+from bplib.scoring.studies import resolve_study, your_files
 
 log = logging.getLogger("bplib")
 
@@ -38,6 +37,8 @@ def run(arguments: list[str]) -> None:
         given = (yaml.safe_load(text) or {}) | given
     defaults = check_parameters(notebook, given)
     changed = any(str(value) != defaults[name].strip("\"'") for name, value in given.items())
+    # The paper has none of the user's runs.
+    changed |= bool(your_files()) and notebook.stem in COMPARING
 
     study = study_of(notebook)
     if study is None and "study" in defaults:
@@ -46,7 +47,7 @@ def run(arguments: list[str]) -> None:
         if fallback:
             log.warning("%s Using the embedded study, scenes.", fallback)
     home, is_projects = "local", notebook.resolve().parent == project_root().resolve() / "notebooks"
-    if study and is_projects and not changed:
+    if study and is_projects and not changed and not lacks_data(study):
         os.environ[PAPER_VARIABLE], home = notebook.stem, study
     folder = anchored(str(given.get("output_dir") or results_dir() / home))
     output = Path(options["output_path"] or folder / "notebooks" / notebook.name)

@@ -4,6 +4,7 @@ import errno
 import logging
 import os
 import shutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -117,3 +118,24 @@ def pinned(path: str) -> RemoteFile:
 
 def pinned_under(folder: str) -> list[RemoteFile]:
     return [pinned(path) for path in _checksums() if path.startswith(f"{folder}/")]
+
+
+def listed_file(row: Mapping[str, str]) -> RemoteFile:
+    """From a data file's `repository`, `commit`, `path` and `sha256`."""
+    place = "/".join(row[part] for part in ("repository", "commit", "path"))
+    return RemoteFile(f"https://{GITHUB_HOST}/{quote(place)}", row["sha256"])
+
+
+def fetch_listed(rows: Sequence[Mapping[str, str]]) -> tuple[dict[int, Path], list[str]]:
+    """Other people's files by their place in `rows`, and a note on each that has vanished."""
+    paths, notes = {}, []
+    for place, row in enumerate(rows):
+        try:
+            paths[place] = fetch(listed_file(row))
+        except UnavailableError as error:
+            if "no connection" in str(error) and not listed_file(rows[-1]).cached_path.exists():
+                raise  # Not a hundred timeouts, one by one.
+            notes.append(f"A file of {row['run']} is left out. {error}")
+    if not paths:
+        raise UnavailableError(notes[0].partition("left out. ")[2])
+    return paths, notes

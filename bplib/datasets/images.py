@@ -5,8 +5,9 @@ import os
 import re
 from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from PIL import Image, ImageOps
@@ -14,6 +15,7 @@ from tqdm.auto import tqdm
 
 from bplib.datasets.download import RemoteFile, fetch
 from bplib.errors import InputError, UnavailableError
+from bplib.files import write_bytes
 
 # Plain HTTP, as COCO gives it: the host's certificate is for another name.
 COCO_HOST = "http://images.cocodataset.org"
@@ -61,13 +63,15 @@ class ImageSource:
     """An image lies under one of the `addresses`, and all are kept in the first one's folder.
 
     `names` is a pattern for the file names, also as other tools shorten them. `unpack` puts
-    images into a folder, where they have no addresses of their own but in a mirror.
+    images into a folder, where they have no addresses of their own but in a mirror. `by_hand`
+    says what to download where even that cannot be done.
     """
 
     title: str
     addresses: tuple[str, ...]
     names: str
     unpack: Callable[[Collection[str], Path], None] | None = None
+    by_hand: str = ""
 
     @property
     def folder(self) -> Path:
@@ -80,6 +84,8 @@ class ImageSource:
         """Get these images one by one, in place of an archive of gigabytes. Returns the folder."""
         if outside := [name for name in names if name.startswith("/") or ".." in Path(name).parts]:
             raise InputError(f"The image name {outside[0]!r} leads out of its folder.")
+        if self.by_hand:
+            return self._fetch_or_instruct(names)
         if self.unpack and not os.environ.get("BPLIB_MIRROR"):
             if missing := {name for name in names if not _is_readable(self.folder / name)}:
                 self.unpack(missing, self.folder)
@@ -98,6 +104,18 @@ class ImageSource:
             raise UnavailableError(
                 f"{len(failures)} of {len(names)} {title} could not be had. {failures[0]} "
                 "The rest are kept; the same command tries these again."
+            )
+        return self.folder
+
+    def _fetch_or_instruct(self, names: Collection[str]) -> Path:
+        missing = sorted(name for name in names if not _is_readable(self.folder / name))
+        if missing and os.environ.get("BPLIB_MIRROR") and not self._fetch_one(missing[0]):
+            return replace(self, by_hand="").fetch(missing)
+        if missing:
+            raise UnavailableError(
+                f"{len(missing):,} of {self.title}'s images are missing, and they have no stable "
+                f"address. {self.by_hand} Put the images, such as {missing[0]}, directly in "
+                f"{self.folder}, or name their folder with --image-dir."
             )
         return self.folder
 
@@ -134,6 +152,28 @@ def fetch_coco_images(names: Collection[str]) -> Path:
             raise InputError(f"{name!r} is not the name of a COCO 2014 image, so it has no source.")
         by_source.setdefault(COCO_VAL if COCO_VAL.may_hold(name) else COCO_TRAIN, []).append(name)
     return min(source.fetch(own) for source, own in by_source.items())
+
+
+def unpack_from_hub(
+    names: Collection[str], folder: Path, column: str, key: Callable[[str], str], **data_set: Any
+) -> None:
+    """From a data set with a column `image`. `key` is equal for a name and its row's `column`."""
+    source = data_set["path"]
+    try:
+        import datasets
+    except ImportError:
+        raise UnavailableError(f"{source} needs a package: pip install datasets") from None
+    try:
+        rows = datasets.load_dataset(**data_set).select_columns(["image", column])
+    except Exception as error:
+        raise UnavailableError(f"Cannot get the data set {source}: {error}") from None
+    left = {key(name): name for name in names}
+    # Undecoded, so that a JPEG is not compressed a second time.
+    for row in tqdm(rows.cast_column("image", datasets.Image(decode=False)), "Images"):
+        if row["image"]["bytes"] and (name := left.pop(key(row[column]), None)):
+            write_bytes(folder / name, row["image"]["bytes"])
+    if left:
+        raise UnavailableError(f"{source} lacks {len(left)} images, such as {min(left.values())}.")
 
 
 def _is_readable(path: Path) -> bool:

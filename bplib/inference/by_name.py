@@ -29,6 +29,7 @@ def infer(
     blind: bool = False,
     limit: int | None = None,
     skip_missing: bool = False,
+    image_list: str | Path | None = None,
 ) -> list[Path]:
     """As `bplib infer`. Returns the prediction files: one for each benchmark, prompt and seed.
 
@@ -36,7 +37,7 @@ def infer(
     """
     options = dict(locals())
     names = [benchmarks] if isinstance(benchmarks, str | Path) else benchmarks
-    options["benchmarks"] = load_benchmarks(names, options.pop("image_dir"))
+    options["benchmarks"] = load_benchmarks(names, *map(options.pop, ("image_dir", "image_list")))
     return run_by_name(**options)
 
 

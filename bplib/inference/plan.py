@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 from bplib.benchmarks.question_sets import QuestionSet
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 
 # Attention within a pass is quadratic, and a blind run asks everything of one image.
 MAX_QUESTIONS_A_LOOK = 64
+# A description grows by one token a pass, so it takes many of them to fill one.
+DESCRIPTIONS_A_QUESTION = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,11 @@ def prompt_of(benchmark: QuestionSet, chosen: str) -> str:
 
 
 def make_plan(
-    benchmarks: Sequence[QuestionSet], askings: Sequence[Asking], blind: bool, deduplicate: bool
+    benchmarks: Sequence[QuestionSet],
+    askings: Sequence[Asking],
+    blind: bool,
+    deduplicate: bool,
+    free_text_tokens: int | None = None,
 ) -> Plan:
     content_of = cache(image_digest)
     paths: dict[str | None, Path | None] = {}
@@ -55,21 +62,27 @@ def make_plan(
                 path = None if blind else benchmark.image_path(question)
                 content = content_of(path) if path else None
                 free_text, sampling = benchmark.scorer.free_text, asking.sampling
-                asked = [content, text, question.question, question.options, *["free"] * free_text]
+                limit = free_text_tokens if free_text else None
+                asked: list[object] = [content, text, question.question, question.options]
+                asked += ["free", limit] if free_text else []
                 key = digest([*asked, asdict(sampling)] if sampling else asked)
                 sampling = sampling and replace(sampling, seed=int(key[:8], 16) >> 1)
                 if not deduplicate:
                     times_asked[key] += 1
                     key = f"{key}-{times_asked[key]}"
                 paths.setdefault(content, path)
-                query = Query(key, text, question.question, question.options, free_text, sampling)
+                query = Query(
+                    key, text, question.question, question.options, free_text, sampling, limit
+                )
                 queries.setdefault(content, {}).setdefault(key, query)
                 keys[asking, benchmark.name].append(key)
 
     looks = []
-    for content, of_image in queries.items():
+    # Descriptions come apart from verdicts, to be batched across images.
+    for free_text, (content, of_image) in product((False, True), queries.items()):
+        own = [query for query in of_image.values() if query.free_text == free_text]
         # Sorted, so that the order of the rows cannot change even the rounding within an image.
-        ordered = sorted(of_image.values(), key=lambda query: (query.prompt, query.key))
+        ordered = sorted(own, key=lambda query: (query.prompt, query.key))
         for start in range(0, len(ordered), MAX_QUESTIONS_A_LOOK):
             looks.append(Look(paths[content], ordered[start : start + MAX_QUESTIONS_A_LOOK]))
     return Plan(looks, keys)
@@ -101,7 +114,10 @@ def batches_of(looks: Sequence[Look], batch_size: int) -> list[list[Look]]:
     """Take whole images together until they have `batch_size` questions."""
     batches: list[list[Look]] = []
     for look in looks:
-        if not batches or sum(len(other.queries) for other in batches[-1]) >= batch_size:
+        last = [query for other in batches[-1] for query in other.queries] if batches else []
+        free_text = look.queries[0].free_text
+        size = batch_size * (DESCRIPTIONS_A_QUESTION if free_text else 1)
+        if not last or len(last) >= size or last[0].free_text != free_text:
             batches.append([])
         batches[-1].append(look)
     return batches

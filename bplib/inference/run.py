@@ -57,7 +57,7 @@ def run_inference(
     benchmarks = select_rows(benchmarks, limit, skip_missing, blind)
     model = _as_it_stands(model)
     askings = askings_of(prompt, temperature, top_p, seed, model.provenance)
-    plan = make_plan(benchmarks, askings, blind, deduplicate=model.engine != "plain")
+    plan = make_plan(benchmarks, askings, blind, model.engine != "plain", model.free_text_tokens)
     for look in plan.looks:
         for query in look.queries:
             model.check(query)
@@ -86,6 +86,8 @@ def run_inference(
         keys = plan.keys.get((asking, benchmark.name))
         if keys and all(key in answers for key in keys):
             made = provenance | asking.record | _asked(benchmark, asking.prompt)
+            if benchmark.scorer.free_text and model.free_text_tokens:
+                made["max_new_tokens"] = model.free_text_tokens
             own = [answers[key] for key in keys]
             written.append(write_answers(output_dir, name + asking.suffix, benchmark, own, made))
     if failures:

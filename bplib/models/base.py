@@ -42,6 +42,8 @@ class Query:
     free_text: bool = False
     # With this question's own seed, so that the order of the questions cannot matter.
     sampling: Sampling | None = None
+    # In place of the model's own limit, which suits a verdict.
+    max_tokens: int | None = None
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -76,6 +78,8 @@ class Model(Protocol):
     revision: str | None
     # Images are taken together until they have this many questions.
     batch_size: int
+    # The longest description, where bplib decides that.
+    free_text_tokens: int | None
 
     @property
     def engine(self) -> str:
@@ -172,7 +176,7 @@ def choice_probabilities(
 
     Reasoning does not count. `opened` is its marker, if the prompt holds that.
     """
-    if not (steps := _reply_steps(steps, opened)):
+    if query.free_text or not (steps := _reply_steps(steps, opened)):
         return None
     scores = _verdict_step(steps, query).log_probabilities
     weights = {choice: math.exp(scores.get(choice, -math.inf)) for choice in query.choices}

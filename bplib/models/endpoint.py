@@ -66,6 +66,7 @@ class EndpointModel:
     concurrency: int
     extra_body: dict[str, Any]
     revision: str | None = None
+    free_text_tokens: int | None = None
 
     def __post_init__(self) -> None:
         self.url = _checked(self.url)
@@ -148,7 +149,7 @@ class EndpointModel:
 
     def _ask(self, image: dict[str, Any], query: Query) -> Answer:
         options = _GREEDY | _sampling_fields(query)
-        reply = self._reply([image], query.prompt, self.max_new_tokens, options)
+        reply = self._reply([image], query.prompt, query.max_tokens or self.max_new_tokens, options)
         notes: dict[str, Any] = {"refused": reply.refused} if reply.refused else {}
         # A server hides a marker that its template opened, so what is cut off may be reasoning.
         answered = query.free_text or opens_with_verdict(reply.text, query)

@@ -26,6 +26,7 @@ class FunctionModel:
     engine: str = "deduplicated"
     max_image_size: int | None = None
     batch_size: int = 1
+    free_text_tokens: int | None = None
 
     def __post_init__(self) -> None:
         signature = inspect.signature(self.function)

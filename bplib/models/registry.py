@@ -55,6 +55,7 @@ STUDY_MODELS = (
 
 
 _TOKENS_TO_ANSWER = 32
+_TOKENS_TO_DESCRIBE = 512
 _TOKENS_TO_THINK = 4096
 _IN_A_FILE = re.compile(r"(.+\.py):(\w+)", re.S)
 
@@ -93,6 +94,7 @@ def get_model(
     given = {key for key, usual in (get_model.__kwdefaults__ or {}).items() if passed[key] != usual}
     require_one_of("engine", engine, ENGINES)
     require_one_of("dtype", dtype, DTYPES)
+    free_text_tokens = max_new_tokens or (_TOKENS_TO_THINK if thinking else _TOKENS_TO_DESCRIBE)
     if max_new_tokens is None:
         max_new_tokens = _TOKENS_TO_THINK if thinking else _TOKENS_TO_ANSWER
     require_integer("max_new_tokens", max_new_tokens, 1)
@@ -121,7 +123,7 @@ def get_model(
         return FunctionModel(name, model, revision, deduplicated, max_image_size)
 
     processors = logits_processor if isinstance(logits_processor, list) else [logits_processor]
-    method: dict[str, Any] = {"revision": revision}
+    method: dict[str, Any] = {"revision": revision, "free_text_tokens": free_text_tokens}
     method["logits_processors"] = [one for one in processors if one is not None]
     if not all(map(callable, method["logits_processors"])):
         raise InputError("A logits_processor is a function of the token ids and the logits.")
@@ -156,7 +158,8 @@ def get_model(
         from bplib.models.endpoint import EndpointModel
 
         requests = (batch_size or 8, dict(extra_body or {}))
-        return EndpointModel(name, source, endpoint, deduplicated, *limits, *requests, revision)
+        own = revision, free_text_tokens
+        return EndpointModel(name, source, endpoint, deduplicated, *limits, *requests, *own)
     if extra_body:
         raise InputError("--extra-body goes into a server's requests, so it needs --endpoint.")
 

@@ -6,7 +6,9 @@ import re
 import shutil
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,20 +16,33 @@ from typing import Any
 import nbformat
 import papermill
 
-from bplib.errors import BplibError, InputError, require_one_of
+from bplib.errors import BplibError, InputError, UnavailableError, require_one_of
 from bplib.files import replacing
-from bplib.report.page import PAPER_VARIABLE
-from bplib.scoring.studies import resolve_study
+from bplib.paper.statements import broken_statements
+from bplib.paper.suite import SUITE, fetch_suite
+from bplib.paths import PAPER_VARIABLE
+from bplib.scoring.atlas import ATLAS
+from bplib.scoring.studies import YOURS, resolve_study, study_files, your_files
 
 log = logging.getLogger(__name__)
+
+Job = tuple[Path, str, dict[str, Any]]  # A notebook, its folder under results/, its parameters.
 
 # The folder under results/ of each notebook that does not take part in both studies.
 _FIXED_STUDY = {
     "00_inference": "toolkit",
+    "01_evaluation": YOURS,
     "05_perturb": "scenes",
     "06_contamination": "scenes",
     "08_speed": "toolkit",
+    "09_suite": SUITE,
+    "10_your_method": "toolkit",
+    "11_atlas": ATLAS,
 }
+# Those in which the reader's runs join the study's.
+COMPARING = ("01_pope", "02_repope", "03_dashb", "04_xpope")
+_DOWNLOADS = {SUITE: fetch_suite, ATLAS: partial(study_files, ATLAS)}
+_AT_ONCE = 2
 _NO_QUARTO = (
     "The notebooks were executed, but the site was not rendered: Quarto is not on the PATH. Get it "
     "from https://quarto.org, from conda-forge (`quarto`), or with `pip install quarto-cli`."
@@ -39,11 +54,24 @@ def study_of(notebook: Path) -> str | None:
     return _FIXED_STUDY.get(notebook.stem)
 
 
+def lacks_data(study: str | None) -> bool:
+    """Whether executing its notebook would replace the committed results with none."""
+    try:
+        return study in _DOWNLOADS and not _DOWNLOADS[study]()
+    except UnavailableError as error:
+        log.warning("The %s's committed results stay as they are. %s", study, error)
+        return True
+
+
 def build_paper(root: Path, study: str = "auto") -> None:
-    """`auto` executes both studies, or keeps the published results that are already there."""
+    """`auto` executes every study, or keeps the results that are already there."""
     if not (root / "_quarto.yml").is_file():
         raise InputError(f"{root} is not a Beyond POPE project. Make one with `bplib init DIR`.")
-    resolved, fallback = resolve_study(study)
+    require_one_of("study", study, ["auto", "published", "scenes"])
+    # Last first: the slowest, and those whose results the others read.
+    notebooks = sorted((root / "notebooks").glob("[01][0-9]_*.ipynb"), reverse=True)
+    notebooks = [one for one in notebooks if one.name < "10" or study_of(one)]
+    resolved, fallback = (study, None) if all(map(study_of, notebooks)) else resolve_study(study)
     if fallback:
         log.warning(
             "%s Executing the embedded study, scenes; the published study's pages come from "
@@ -51,26 +79,46 @@ def build_paper(root: Path, study: str = "auto") -> None:
             fallback,
         )
     studies = dict.fromkeys([resolved, "scenes"] if study == "auto" else [resolved])
-    os.environ[PAPER_VARIABLE] = "*"  # The kernels inherit it.
-    for notebook in sorted((root / "notebooks").glob("0[0-9]_*.ipynb")):
-        fixed = study_of(notebook)
-        for name in [fixed] if fixed else studies:
-            output = Path("results", name, "notebooks", notebook.name)
-            log.info("Executing %s", output)
-            execute(notebook, root / output, {} if fixed else {"study": name}, root)
+    jobs: list[Job] = []
+    for notebook in notebooks:
+        if not (fixed := study_of(notebook)):
+            jobs += [(notebook, name, {"study": name}) for name in studies]
+        elif fixed not in _DOWNLOADS or (study != "scenes" and not lacks_data(fixed)):
+            jobs.append((notebook, fixed, {}))
+    with_yours = [one for one in notebooks if one.stem in COMPARING and your_files()]
+    jobs += [(notebook, "local/yours", {"study": resolved}) for notebook in with_yours]
+    with ProcessPoolExecutor(_AT_ONCE) as pool:
+        for output in pool.map(partial(_execute_job, root), jobs):
+            log.info("Executed %s", output)
+    if broken := broken_statements(root):
+        raise BplibError("The numbers no longer bear out the paper:\n" + "\n".join(broken))
     if shutil.which("quarto") is None:
         log.warning(_NO_QUARTO)
         return
     log.info("Rendering the site")
-    for problem in render(root):
+    for problem in render(root, *["--profile=yours"] * bool(with_yours)):
         log.warning("%s", problem)
     log.info("Wrote _site/index.html and _site/paper/index.pdf")
 
 
-def render(root: Path) -> list[str]:
+def _execute_job(root: Path, job: Job) -> Path:
+    notebook, folder, parameters = job
+    # The kernel inherits these.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ[PAPER_VARIABLE] = "" if folder.startswith("local") else "*"
+    output = Path("results", folder, "notebooks", notebook.name)
+    execute(notebook, root / output, parameters, root)
+    return output
+
+
+def render(root: Path, *options: str) -> list[str]:
     """Run Quarto, and return the problems that it passes over with exit code 0."""
     done = subprocess.run(
-        ["quarto", "render"], cwd=root, capture_output=True, encoding="utf-8", errors="replace"
+        ["quarto", "render", *options],
+        cwd=root,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
     )
     output = re.sub(r"\x1b\[[0-9;]*m", "", done.stdout + done.stderr)
     if done.returncode:

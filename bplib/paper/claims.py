@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bplib.analysis.agreement import spearman
-from bplib.analysis.bootstrap import N_BOOT, interval, metric_draws, paired_draws
+from bplib.analysis.bootstrap import N_BOOT, interval, lacks_its_own, metric_draws, paired_draws
 from bplib.analysis.ranking import CV_THRESHOLD, coefficient_of_variation
 from bplib.analysis.scorers import RANKING_METRICS
 from bplib.benchmarks.pope import SPLITS
@@ -98,19 +98,21 @@ def claim_table(
         for position, (group, models) in enumerate(groups.items())
         for reading, benchmarks in CLAIMS[name].readings.items()
         for metric in RANKING_METRICS
-        if (result := _judge(CLAIMS[name], paired_draws(draws[name, metric], benchmarks, models)))
+        for scores in [paired_draws(draws[name, metric], benchmarks, models)]
+        if (result := _judge(CLAIMS[name], scores, lacks_its_own(groups, group, scores[0])))
     ]
     return pd.DataFrame(rows or {"as_stated": [], "headline": []}, dtype=None if rows else bool)
 
 
-def _judge(claim: Claim, scores: list[pd.DataFrame]) -> dict[str, object]:
+def _judge(claim: Claim, scores: list[pd.DataFrame], lacking: bool) -> dict[str, object]:
     if scores[0].shape[1] < claim.min_models:
         return {}
-    found = interval(claim.statistic(*(draws.to_numpy() for draws in scores)))
+    statistic = claim.statistic(*(draws.to_numpy() for draws in scores))
+    found = interval(statistic * np.nan if lacking else statistic)
     estimate, low, high = found.values()
     return {
         "threshold": " ".join(map(str, claim.requirement)),
         "n_models": scores[0].shape[1],
         **found,
-        "verdict": verdict(estimate, low, high, *claim.requirement[1:]),
+        "verdict": "n/a" if lacking else verdict(estimate, low, high, *claim.requirement[1:]),
     }

@@ -9,22 +9,26 @@ from bplib.paths import shipped_root
 # The wheel carries the same list; see pyproject.toml.
 PROJECT_PARTS = (
     "_quarto.yml",
+    "_quarto-yours.yml",
+    "index.qmd",
     "notebooks",
     "paper",
     "docs",
     "data/README.md",
+    "results/atlas",
+    "results/suite",
     "results/published",
     "results/scenes",
     "results/toolkit",
 )
 
 
-def init_project(folder: Path) -> None:
-    """Copies nothing if that would replace a file."""
-    source = shipped_root()
+def init_project(folder: Path, blank: bool = False) -> None:
+    """Copies nothing if that would replace a file. A blank project has none of our paper."""
+    source = Path(__file__).with_name("blank") if blank else shipped_root()
     files = [
         file.relative_to(source)
-        for part in PROJECT_PARTS
+        for part in ([""] if blank else PROJECT_PARTS)
         for file in (source / part, *sorted((source / part).rglob("*")))
         if file.is_file()
     ]
@@ -34,3 +38,4 @@ def init_project(folder: Path) -> None:
     for file in files:
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source / file, folder / file)
+    (folder / "results/predictions").mkdir(parents=True, exist_ok=True)

@@ -32,7 +32,7 @@ def open_page(
     check_settings(metric, n_boot, seed)
     benchmarks = benchmark_names(*benchmarks)
     page = Page(notebook, study.name, output_dir, study.titles)
-    models = list(dict.fromkeys(run.model for run in [*study.compared, *study.apart]))
+    models = list(dict.fromkeys(run.model for run in study.runs))
     notes = page.keep("notes", study.notes + _gaps(study, benchmarks, models))
     page.keep("models", models)
     page.keep("groups", study.groups)
@@ -62,6 +62,7 @@ def show_claims(page: Page, claims: pd.DataFrame, *index: str) -> None:
     if claims.empty:
         return page.say(NOTHING)
     judged = [f"{format_cell(r, 'estimate')} {r['verdict']}" for r in claims.to_dict("records")]
+    judged = [text.replace("n/a n/a", "n/a") for text in judged]
     table = spread(claims.assign(judged=judged), list(index), "metric", "judged")
     page.table(table, statement="Claim")
 
@@ -106,7 +107,7 @@ def show_left_out(
 ) -> None:
     """The answers that could not be read, and the runs that could not be paired."""
     benchmarks = benchmark_names(*benchmarks)
-    answers = stack(run for run in [*study.compared, *study.apart] if run.benchmark in benchmarks)
+    answers = stack(run for run in study.runs if run.benchmark in benchmarks)
     unread = answers[answers["answer"] == UNKNOWN]
     log = unread.groupby(["model", "raw_answer"]).size().rename("n").reset_index()
     log = page.keep("unknown_answers", log.sort_values("n", ascending=False, kind="stable"))

@@ -1,16 +1,20 @@
-"""Both engines on the same rows, one after the other, with the model already loaded."""
+"""Both engines on the same rows, in turns, with the model already loaded."""
 
+import copy
+import math
 import os
 import platform
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from statistics import median
 from types import SimpleNamespace
 from typing import Any, cast
 from unittest.mock import patch
@@ -18,92 +22,137 @@ from unittest.mock import patch
 import psutil
 import torch
 
+from bplib.benchmarks import chair
 from bplib.benchmarks.question_sets import QuestionSet, select_rows
 from bplib.datasets.images import load_image
 from bplib.errors import require_integer
 from bplib.inference import load_benchmarks, run_inference
+from bplib.inference.plan import DESCRIPTIONS_A_QUESTION
 from bplib.inference.prompts import build_prompt
 from bplib.models import get_model
 from bplib.models.hf.engines import LocalModel
 from bplib.models.launcher import Shard
 from bplib.paper.toolkit import FORMAT_VERSION
 from bplib.predictions.native import read_predictions
-from bplib.records import Prediction
+from bplib.records import FREE_TEXT, Prediction, Question
 
+_Timed = tuple[float, list[Prediction]]
+_CAPTION_TOKENS = 128
+_VARIANTS: dict[str, dict[str, Any]] = {
+    "One run": {},
+    "Three seeds": {"temperature": 1.0, "seed": [0, 1, 2]},
+    "Three prompts": {"prompt": ["default", "lmms-eval", "vlmevalkit"]},
+}
 # From lmms-eval's pope.yaml.
 _GENERATION = {"max_new_tokens": 128, "temperature": 0, "num_beams": 1, "do_sample": False}
 
 
 def measure_speed(
-    model: str, image_dir: str | Path | None, n_images: int, n_single: int
+    model: str,
+    image_dir: str | Path | None,
+    n_images: int,
+    n_single: int,
+    repeats: int = 3,
+    plain_rows: int = 30,
 ) -> dict[str, Any]:
-    """Time every POPE and RePOPE row of `n_images` photographs, and one row each of `n_single`."""
-    require_integer("n_images", n_images, 1)
-    require_integer("n_single", n_single, 1)
+    """The median of `repeats` rounds, in each of which both engines take every workload.
+
+    The shared engine answers all of `n_images` photographs' rows. A plain row costs the same
+    whatever came before it, so each round times `plain_rows` others, from all the photographs.
+    """
+    for name, count in dict(locals()).items():
+        if name not in ("model", "image_dir"):
+            require_integer(name, count, 1)
     available = select_rows(load_benchmarks(["pope", "repope"], image_dir), None, True, False)
     images = {question.image for question in _first_images(available[0], n_images).questions}
-    pope = [
-        _only(benchmark, images) for benchmark in available if benchmark.name.startswith("pope")
-    ]
+    pope = [_only(b, images) for b in available if b.name.startswith("pope")]
     repope = [_only(b, images) for b in available if b.name.startswith("repope")]
-    one_each = {q.image: q for q in _first_images(available[0], n_single).questions}
-    single = [replace(available[0], questions=list(one_each.values()))]
+    few = {question.image for question in _first_images(available[0], n_single).questions}
+    single = [_one_row_each(_only(available[0], few))]
+    captions = [_described(_one_row_each(pope[0]))]
 
-    shared, plain = (cast(LocalModel, get_model(model, engine=e)) for e in ("shared", "plain"))
-    plain.network = shared.network
+    shared = cast(LocalModel, get_model(model))
+    shared.load()
+    shared.free_text_tokens = _CAPTION_TOKENS
+    plain = copy.copy(shared)
+    plain.engine = "plain"
     for engine in (shared, plain):  # The first pass pays for page faults and kernel selection.
         _timed(engine, [replace(single[0], questions=single[0].questions[:1])])
 
-    plain_pope, plain_repope = _timed(plain, pope), _timed(plain, repope)
-    # The plain engine shares nothing between benchmarks, so its times add up.
-    plain_both = (plain_pope[0] + plain_repope[0], plain_pope[1] + plain_repope[1])
-    workloads = [
-        _compared("POPE", plain_pope, _timed(shared, pope)),
-        _compared("POPE + RePOPE", plain_both, _timed(shared, pope + repope)),
-        _compared("One question an image", _timed(plain, single), _timed(shared, single)),
-    ]
-    lmms_eval = None
-    if find_spec("lmms_eval"):
-        lmms_eval = time_lmms_eval(shared, pope)
-        # Its wording is a little longer than ours, so it is set against a run with the same.
-        seconds, ours = _timed(shared, pope, "lmms-eval")
-        same = [
-            p.raw_answer == text for p, text in zip(ours, lmms_eval.pop("answers"), strict=True)
-        ]
-        lmms_eval |= {"shared_seconds": seconds, "same_answers": sum(same)}
+    rounds: dict[str, list[tuple[_Timed, _Timed]]] = defaultdict(list)
+    variants = defaultdict(list)
+    step = max(1, sum(len(benchmark.questions) for benchmark in pope) // plain_rows)
+    for number in range(repeats):
+        # RePOPE asks nothing that POPE does not, so one sample of plain rows serves for both.
+        sample = _timed(plain, _every(step, number, pope))
+        rounds["POPE"].append((sample, _timed(shared, pope)))
+        rounds["POPE + RePOPE"].append((sample, _timed(shared, pope + repope)))
+        rounds["One question an image"].append((_timed(plain, single), _timed(shared, single)))
+        sample = _timed(plain, _every(repeats, number, captions))
+        rounds["Captions"].append((sample, _timed(shared, captions)))
+        for name, options in _VARIANTS.items():
+            variants[name].append(_timed(shared, [_only(b, few) for b in pope], **options)[0])
     return _context(shared) | {
-        "workloads": workloads,
+        "repeats": repeats,
+        "caption_tokens": _CAPTION_TOKENS,
+        "workloads": [_compared(name, pairs) for name, pairs in rounds.items()],
+        "variant_seconds": {name: median(seconds) for name, seconds in variants.items()},
         "vision_seconds": _vision_seconds(shared, pope[0]),
-        "lmms_eval": lmms_eval,
+        "lmms_eval": _against_lmms_eval(shared, pope, step) if find_spec("lmms_eval") else None,
     }
+
+
+def _against_lmms_eval(model: LocalModel, pope: list[QuestionSet], step: int) -> dict[str, Any]:
+    """Its wording is a little longer than ours, so it is set against a run with the same."""
+    sample = _every(step, 0, pope)
+    theirs, (seconds, ours) = time_lmms_eval(model, sample), _timed(model, pope, prompt="lmms-eval")
+    said = {_asked(row.question): row.raw_answer for row in ours}
+    texts = zip((q for part in sample for q in part.questions), theirs.pop("answers"), strict=True)
+    same = sum(said[_asked(question)] == text for question, text in texts)
+    return theirs | {"shared_seconds": seconds * theirs["rows"] / len(ours), "same_answers": same}
 
 
 def measure_memory(model: str, image_dir: str | Path | None, n_images: int) -> dict[str, Any]:
     """Peak resident memory over POPE's rows for `n_images` photographs, then ten times as many.
 
-    Each further copy of a photograph is cropped by a pixel more, so that nothing is deduplicated.
+    Then over one batch of short captions, and over three.
     """
     require_integer("n_images", n_images, 1)
     pope = select_rows(load_benchmarks(["pope"], image_dir), None, True, False)
     images = {question.image for question in _first_images(pope[0], n_images).questions}
-    questions = [q for benchmark in pope for q in _only(benchmark, images).questions]
+    asked = replace(pope[0], questions=[q for part in pope for q in _only(part, images).questions])
     shared = cast(LocalModel, get_model(model))
     shared.load()
+    shared.free_text_tokens = _CAPTION_TOKENS // 8
+    captions = _described(_one_row_each(asked))
+    a_batch = math.ceil(shared.batch_size * DESCRIPTIONS_A_QUESTION / len(images))
     runs = []
-    with tempfile.TemporaryDirectory() as folder:
-        for copies in (1, 10):
-            for name in images:
-                image = load_image(pope[0].image_dir / name)
-                for copy in range(copies):
-                    image.crop((copy, 0, *image.size)).save(Path(folder, f"{copy}_{name}"))
-            rows = [
-                replace(question, question_id=f"{copy}_{row}", image=f"{copy}_{question.image}")
-                for copy in range(copies)
-                for row, question in enumerate(questions)
-            ]
-            peak = _peak_bytes(shared, QuestionSet("memory", rows, Path(folder)))
-            runs.append({"images": copies * len(images), "rows": len(rows), "peak_mb": peak / 1e6})
+    for workload, benchmark, sizes in (
+        ("POPE", asked, (1, 10)),
+        ("Captions", captions, (a_batch, 3 * a_batch)),
+    ):
+        for copies in sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                more = _copied(benchmark, copies, Path(folder))
+                counts = {"images": copies * len(images), "rows": len(more.questions)}
+                runs.append(
+                    {"workload": workload} | counts | {"peak_mb": _peak_bytes(shared, more) / 1e6}
+                )
     return _context(shared) | {"runs": runs}
+
+
+def _copied(benchmark: QuestionSet, copies: int, folder: Path) -> QuestionSet:
+    """Each copy of a photograph is cropped by a pixel more, so that nothing is deduplicated."""
+    for name in {question.image for question in benchmark.questions}:
+        image = load_image(benchmark.image_dir / name)
+        for number in range(copies):
+            image.crop((number, 0, *image.size)).save(folder / f"{number}_{name}")
+    rows = [
+        replace(question, question_id=f"{number}_{row}", image=f"{number}_{question.image}")
+        for number in range(copies)
+        for row, question in enumerate(benchmark.questions)
+    ]
+    return QuestionSet("memory", rows, folder, scorer=benchmark.scorer)
 
 
 def _first_images(benchmark: QuestionSet, count: int) -> QuestionSet:
@@ -114,31 +163,53 @@ def _only(benchmark: QuestionSet, images: set[str]) -> QuestionSet:
     return replace(benchmark, questions=[q for q in benchmark.questions if q.image in images])
 
 
-def _timed(
-    model: LocalModel, benchmarks: Sequence[QuestionSet], prompt: str = "default"
-) -> tuple[float, list[Prediction]]:
+def _one_row_each(benchmark: QuestionSet) -> QuestionSet:
+    return replace(benchmark, questions=list({q.image: q for q in benchmark.questions}.values()))
+
+
+def _described(benchmark: QuestionSet) -> QuestionSet:
+    rows = [replace(q, question=chair.PROMPT, label=FREE_TEXT) for q in benchmark.questions]
+    return replace(benchmark, name="captions", questions=rows, scorer=chair.CHAIR.scorer)
+
+
+def _every(step: int, first: int, benchmarks: Sequence[QuestionSet]) -> list[QuestionSet]:
+    rows = sorted((q for part in benchmarks for q in part.questions), key=lambda q: q.image)
+    chosen = rows[first % min(step, len(rows)) :: step]
+    return [
+        replace(benchmarks[0], questions=[replace(q, question_id=n) for n, q in enumerate(chosen)])
+    ]
+
+
+def _timed(model: LocalModel, benchmarks: Sequence[QuestionSet], **options: Any) -> _Timed:
     """A whole run from an empty store: hashing, reading images, answering and writing files."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        paths = run_inference(
-            model, benchmarks, folder, prompt=prompt, progress=False, shard=Shard()
-        )
+        paths = run_inference(model, benchmarks, folder, progress=False, shard=Shard(), **options)
         seconds = time.perf_counter() - start
         return seconds, [row for path in paths for row in read_predictions(path)]
 
 
-def _compared(
-    workload: str, plain: tuple[float, list[Prediction]], shared: tuple[float, list[Prediction]]
-) -> dict[str, Any]:
-    pairs = list(zip(plain[1], shared[1], strict=True))
+def _asked(question: Question) -> tuple[str, str]:
+    return question.image, question.question
+
+
+def _compared(workload: str, rounds: Sequence[tuple[_Timed, _Timed]]) -> dict[str, Any]:
+    """The plain times are scaled from the rows that were timed to all of them."""
+    rows = rounds[0][1][1]
+    ours = {_asked(row.question): row for row in rows}
+    pairs = [(row, ours[_asked(row.question)]) for (_, own), _ in rounds for row in own]
+    plain = [seconds * len(rows) / len(own) for (seconds, own), _ in rounds]
+    shared = [seconds for _, (seconds, _) in rounds]
     return {
         "workload": workload,
-        "images": len({row.question.image for row in plain[1]}),
-        "rows": len(pairs),
-        "distinct": len({(row.question.image, row.question.question) for row in plain[1]}),
-        "plain_seconds": plain[0],
-        "shared_seconds": shared[0],
-        "same_answers": sum(ours.answer == theirs.answer for ours, theirs in pairs),
+        "images": len({row.question.image for row in rows}),
+        "rows": len(rows),
+        "distinct": len(ours),
+        "plain_seconds": median(plain),
+        "shared_seconds": median(shared),
+        "speedups": [slow / fast for slow, fast in zip(plain, shared, strict=True)],
+        "compared": len(pairs),
+        "same_answers": sum(a.raw_answer == b.raw_answer for a, b in pairs),
         "largest_difference": max(abs((a.p_yes or 0) - (b.p_yes or 0)) for a, b in pairs),
     }
 

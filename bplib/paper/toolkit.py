@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import pandas as pd
@@ -34,8 +35,12 @@ def result_of(paths: Sequence[Path]) -> dict[str, Any]:
 
 def speed_table(result: dict[str, Any]) -> pd.DataFrame:
     table = pd.DataFrame(result["workloads"])
+    if "speedups" not in table:  # One round, in which every row was compared.
+        ratios = table["plain_seconds"] / table["shared_seconds"]
+        table = table.assign(speedups=[[ratio] for ratio in ratios], compared=table["rows"])
     return table.assign(
-        speedup=(table["plain_seconds"] / table["shared_seconds"]).map("{:.2f}×".format),
+        speedup=table["speedups"].map(median).map("{:.2f}×".format),
+        extremes=[f"{min(own):.1f} to {max(own):.1f}" for own in table["speedups"]],
         plain=table["plain_seconds"].map("{:.1f} s".format),
         shared=table["shared_seconds"].map("{:.1f} s".format),
         p_yes_within=table["largest_difference"].map("{:.0e}".format),

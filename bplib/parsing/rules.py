@@ -40,6 +40,20 @@ def _vcd(text: str) -> str:
     return (WRONG, *found[:1], RIGHT)[len(found)]
 
 
+def _mme(text: str) -> str:
+    """Only the first four characters count, so "Know" is a no."""
+    return next((word for word in ("yes", "no") if word in text.lower()[:4]), UNKNOWN)
+
+
+def _mme_in_lmms_eval(text: str) -> str:
+    bare = _without_reasoning(text).lower().replace(".", "")
+    return {"y": "yes", "n": "no"}.get(bare) or _mme(bare)
+
+
+def _amber(text: str) -> str:
+    return text.lower() if text in ("Yes", "No") else UNKNOWN
+
+
 def _without_reasoning(text: str) -> str:
     return re.split(r"</(?:think|analysis)>", text)[-1].strip()
 
@@ -104,3 +118,9 @@ RULES = {
     "lmms-eval": Rule(_lmms_eval, _lmms_eval_choice, "wrong_in_accuracy"),
     "vlmevalkit": Rule(_vlmevalkit, _vlmevalkit_choice, "wrong_in_accuracy_and_recall"),
 }
+MME_RULES = {
+    "official": Rule(_mme, None, "wrong_in_accuracy"),
+    "lmms-eval": Rule(_mme_in_lmms_eval, None, "wrong_in_accuracy"),
+    "vlmevalkit": RULES["vlmevalkit"],
+}
+AMBER_RULE = Rule(_amber, None, "wrong_in_accuracy_and_recall")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bplib.analysis.comparable import with_size
-from bplib.benchmarks.catalogue import CATALOGUE, CUSTOM, looks_official
+from bplib.benchmarks.catalogue import CATALOGUE, CUSTOM, has_matcher, looks_official
 from bplib.benchmarks.declaration import Benchmark
 from bplib.datasets.questions import read_questions
 from bplib.errors import InputError, UnavailableError
@@ -104,6 +104,8 @@ def _runs_on_file(responses: list[Response], file: Path, source: Source) -> list
 
 def verified(run: Run) -> Run:
     """For a run that nothing but a name ties to its benchmark."""
+    if has_matcher(run.benchmark):
+        return replace(run, benchmark=CUSTOM + run.benchmark)
     claimed = CATALOGUE.get(run.benchmark)
     as_long = {b.questions_digest: b for b in CATALOGUE.values() if b.size == len(run.table)}
     if as_long and (claimed or not run.manifest) and (whole := as_long.get(run.questions_digest)):

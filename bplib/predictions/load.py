@@ -11,19 +11,29 @@ from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from bplib.analysis.checks import UNKNOWN_LIMIT
-from bplib.benchmarks.catalogue import CATALOGUE, resolve, scorer_of
+from bplib.benchmarks.catalogue import CATALOGUE, has_matcher, resolve, scorer_of
 from bplib.benchmarks.declaration import Benchmark
-from bplib.errors import InputError, require_one_of
+from bplib.errors import InputError, UnavailableError, require_one_of
 from bplib.parsing import read_answer
 from bplib.parsing.text import UNKNOWN
 from bplib.predictions.identify import Source, UnlabelledError, identify, verified
 from bplib.predictions.labels import with_settled_labels
+from bplib.predictions.matchers import Matcher
 from bplib.predictions.native import foreign_names_in, names_in, read_manifest, with_distinct_names
 from bplib.predictions.readers import KNOWN_COLUMNS, Response, read_responses
 from bplib.predictions.roles import NAMES_FOR
+from bplib.predictions.suite import (
+    OtherBenchmarkError,
+    is_subtask_file,
+    matched_runs,
+    matcher_for,
+    subtask_files,
+    subtask_rows,
+)
 from bplib.records import YES_NO_LABELS, Manifest, Prediction
 from bplib.runs import Run, answer_table, grouped, stack
 from bplib.tables import Row, column_name, convert_rows, read_rows
@@ -72,11 +82,12 @@ def load_answers(
 ) -> pd.DataFrame:
     """A row for each question in these files, folders or globs, with the files' own columns.
 
-    `answer` is read from `raw_answer`, and an unknown one is not `correct`.
+    `answer` is read from `raw_answer`, and an unknown one is not `correct`. A description is, if
+    it names nothing that is not there.
     """
     runs = load_runs(paths, benchmark, columns)
     table = stack(runs).drop(columns=["item", "stored_answer", "rotation_of"], errors="ignore")
-    table["correct"] = table["answer"] == table["label"]
+    table["correct"] = np.concatenate([scorer_of(run).right(run.table) for run in runs])
     empty = [name for name in ("options", "p_options") if table[name].isna().all()]
     return table[[*_SHOWN_FIRST, *table.columns.drop([*_SHOWN_FIRST, *empty])]]
 
@@ -86,13 +97,29 @@ def prediction_files(paths: Paths) -> list[Path]:
     files = [file for item in given for file in _files_at(Path(item).expanduser())]
     if not files:
         raise InputError("No prediction file was given.")
+    # All of a folder's subtasks, named one by one or by a glob, are one run too.
+    listed = set(files)
+    whole = {f.parent for f in files if is_subtask_file(f) and listed >= {*subtask_files(f.parent)}}
+    files = [
+        f.parent if is_subtask_file(f) and f.parent in whole and f.is_file() else f for f in files
+    ]
     return list({file.absolute(): file for file in files}.values())
 
 
 def _runs_in(path: Path, demanded: list[Benchmark] | Path, chosen: Mapping[str, str]) -> list[Run]:
     known = KNOWN_COLUMNS | set(map(column_name, chosen.values())) - {""}
-    rows, manifest = read_rows(path, known), read_manifest(path)
-    first = list(islice(rows, 1))
+    by_subtask = path.is_dir() or is_subtask_file(path)
+    rows = subtask_rows(path) if by_subtask else read_rows(path, known | {"caption"})
+    manifest, first = None if by_subtask else read_manifest(path), list(islice(rows, 1))
+    if first and not isinstance(demanded, Path):
+        claimed = (
+            [CATALOGUE[manifest.benchmark]] if manifest and manifest.benchmark in CATALOGUE else []
+        )
+        matcher = matcher_for(first[0][1], [*demanded, *claimed])
+        if matcher and (not manifest or set(claimed + demanded) & set(matcher.benchmarks)):
+            rows = iter(rest := list(rows))
+            if runs := _matched(path, first + rest, matcher, chosen, demanded, manifest):
+                return runs
     fields = first[0][1].keys() if first else set()
     if chosen or not (manifest or (fields >= _OUR_FIELDS and "model" not in fields)):
         return _foreign_runs(path, chain(first, rows), chosen, demanded)
@@ -106,10 +133,38 @@ def _runs_in(path: Path, demanded: list[Benchmark] | Path, chosen: Mapping[str, 
     return _native_runs(path, predictions, manifest, demanded)
 
 
+def _matched(
+    path: Path,
+    rows: list[Row],
+    matcher: Matcher,
+    chosen: Mapping[str, str],
+    demanded: list[Benchmark],
+    manifest: Manifest | None,
+) -> list[Run]:
+    """Empty if the rows only looked like the matcher's, and can be scored in another way."""
+    own = [benchmark for benchmark in demanded if benchmark in matcher.benchmarks]
+    labelled = not rows[0][1].keys().isdisjoint([*NAMES_FOR["label"], "answer"])
+    try:
+        runs = matched_runs(path, rows, matcher, chosen, own, manifest)
+    except (OtherBenchmarkError, UnavailableError) as error:
+        if own or manifest or path.is_dir() or not (labelled or demanded):
+            advice = " To use a question file of your own, pass it to --benchmark." * (not own)
+            unavailable = isinstance(error, UnavailableError)
+            raise type(error)(f"{path}: {error}" if unavailable else f"{error}{advice}") from None
+        if not demanded:
+            log.warning("%s is scored on its own labels. %s", path, error)
+        return []
+    if demanded and not own:
+        wanted = " or ".join(benchmark.title for benchmark in demanded)
+        raise InputError(f"{path} answers {CATALOGUE[runs[0].benchmark].title}, not {wanted}.")
+    return _readable(runs)
+
+
 def _as_read(run: Run) -> pd.DataFrame:
     """A benchmark's own scorer may read responses in another way than our parser."""
     scorer = scorer_of(run)
-    return run.table if scorer.read is read_answer else scorer.reread(run.table)
+    is_read = scorer.read is read_answer or has_matcher(run.benchmark)
+    return run.table if is_read else scorer.reread(run.table)
 
 
 def _files_at(path: Path) -> list[Path]:
@@ -124,6 +179,8 @@ def _files_at(path: Path) -> list[Path]:
     found = [*path.glob("*.jsonl"), *path.glob("*.jsonl.gz")]
     if files := sorted(file for file in found if not file.name.startswith(".")):
         return files
+    if subtask_files(path):
+        return [path]
     raise InputError(f"{path}: the folder has no *.jsonl files; name other files one by one")
 
 
@@ -250,6 +307,7 @@ def _with_one_edition(runs: list[Run]) -> list[Run]:
     """Most splits ask the same in every edition, so there they follow a split that does not."""
     titles: dict[Run, str] = {}
     inferred = [run for run in runs if run.edition and not run.manifest]
+    inferred = [run for run in inferred if CATALOGUE[run.benchmark].editions]
     for own in grouped(inferred, lambda run: run.model):
         if len({run.edition for run in own}) > 1:
             editions = {run: CATALOGUE[run.benchmark].editions for run in own}

@@ -10,15 +10,15 @@ from typing import Any
 import pandas as pd
 
 from bplib.analysis.bootstrap import N_BOOT
-from bplib.benchmarks.catalogue import CATALOGUE
 from bplib.errors import InputError, printable, require_extra, require_one_of
 from bplib.files import plain
 from bplib.parsing.rules import CONSERVATIVE
 from bplib.predictions.load import Paths
 from bplib.report.formats import format_value, heading_of, in_points
-from bplib.report.gallery import Gallery, picture_in, question_caption, thumbnail
+from bplib.report.gallery import Gallery, image_folder, picture_in, question_caption, thumbnail
 from bplib.report.method_table import MethodTable, title_of
-from bplib.scoring.compare import Results, compare_runs
+from bplib.scoring.atlas import base_model_of, describe_place, is_weak, places_in_atlas
+from bplib.scoring.compare import Named, Results, compare_runs
 from bplib.scoring.evaluator import by_kind, check_rule
 from bplib.scoring.named_runs import load_named, unlike_conditions
 
@@ -31,10 +31,10 @@ class Comparison:
     """Made by `compare`. It iterates over the rows that `bplib compare --json` prints."""
 
     def __init__(
-        self, results: Results, names: Sequence[str], baseline: str | None, warnings: list[str]
+        self, results: Results, runs: Named, baseline: str | None, warnings: list[str]
     ) -> None:
-        self._results, self._names = results, names
-        self._table = MethodTable(results.rows, baseline, names)
+        self._results, self._runs, self._names = results, runs, list(runs)
+        self._table = MethodTable(results.rows, baseline, self._names)
         self.baseline, self.warnings = baseline, warnings
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
@@ -63,6 +63,22 @@ class Comparison:
                 rows.append(shown | describe_test(row))
         return pd.DataFrame(rows).fillna("")
 
+    def atlas(self, base_model: str | None = None) -> pd.DataFrame:
+        """Each name's place among other people's POPE runs, above all those of `base_model`.
+
+        Without that, it is taken from the files' names and manifests, where they tell.
+        """
+        rows = [
+            {"name": name} | place
+            for name, runs in self._runs.items()
+            for place in places_in_atlas(runs, base_model_of(runs, base_model))
+        ]
+        if not rows:
+            raise InputError("The atlas places only whole runs of POPE's splits on COCO.")
+        for row in [row for row in rows if row["name"] == self.baseline and is_weak(row)][-1:]:
+            log.warning("Warning: The baseline may be weak. %s", describe_place(row))
+        return pd.DataFrame(rows)
+
     def save_table(self, path: str | PathLike[str]) -> None:
         """As .tex, .pdf, .md or .csv."""
         self._table.write(Path(path).expanduser())
@@ -88,7 +104,7 @@ class Comparison:
             ):
                 # Of several seeds, the response of one that voted with the majority.
                 for seed in lineup.tables(who):
-                    agrees = (seed["answer"] == seed["label"]) == (change == right)
+                    agrees = lineup.scorer.right(seed) == (change == right)
                     table.loc[agrees, column] = seed["raw_answer"]
             parts.append(table.dropna(subset="change").assign(benchmark=one))
         table = pd.concat(parts, ignore_index=True)
@@ -103,13 +119,10 @@ class Comparison:
 
         Without `image_dir`, they are looked for where `bplib fetch` puts them.
         """
-        if image_dir and not Path(image_dir).expanduser().is_dir():
-            raise InputError(f"{image_dir}: no such image folder")
         changes = self.changes(name).drop_duplicates(["image", "question"])
         shown: dict[str, list[tuple[bytes, str]]] = {"fixed": [], "broken": []}
         for row in changes.to_dict("records"):
-            known = CATALOGUE.get(row["benchmark"])
-            folder = Path(image_dir).expanduser() if image_dir else known and known.images.folder
+            folder = image_folder(row["benchmark"], image_dir)
             own = shown[row["change"]]
             if len(own) < top and folder and (path := picture_in(folder, row["image"])):
                 said = {"Before": row["before"], "After": row["after"]}
@@ -153,13 +166,8 @@ class Comparison:
 
 def describe_test(row: Mapping[str, Any]) -> dict[str, str]:
     """A method's row against the baseline, as text."""
-    delta, low, high = (
-        in_points(row["metric"], row[f"delta{e}"], "+") for e in ("", "_low", "_high")
-    )
-    shown = {
-        "Difference": f"{delta} [{low}, {high}]",
-        "p (Holm)": format_value("p", row["p_value"]),
-    }
+    shown = {"Difference": _with_interval(row, "delta")}
+    shown["p (Holm)"] = format_value("p", row["p_value"])
     shown["Verdict"] = (row["verdict"] or "–").replace("_", " ")
     shown["Fixed/broken"] = f"{row['fixed']}/{row['broken']}"
     if row.get("beyond_threshold") is not None:
@@ -167,7 +175,20 @@ def describe_test(row: Mapping[str, Any]) -> dict[str, str]:
         shown["Yes rate"] = in_points("yes_rate", row["yes_rate_change"], "+")
         beyond = "yes" if row["beyond_threshold"] else "cannot tell"
         shown["Beyond threshold"] = beyond if row["verdict"] == "better" else ""
+    if row.get("beyond_brevity") is not None:
+        shown["At matched length"] = _with_interval(row, "matched_delta")
+        changes = (
+            in_points("recall", row[f"{kind}recall_change"], "+") for kind in ("", "matched_")
+        )
+        shown["Recall (matched)"] = "{} ({})".format(*changes)
+        beyond = "yes" if row["beyond_brevity"] else "not shown"
+        shown["Beyond brevity"] = beyond if row["verdict"] == "better" else ""
     return shown
+
+
+def _with_interval(row: Mapping[str, Any], key: str) -> str:
+    ends = (in_points(row["metric"], row[key + end], "+") for end in ("", "_low", "_high"))
+    return "{} [{}, {}]".format(*ends)
 
 
 def compare(
@@ -218,4 +239,4 @@ def compare_readable(
     for line in by_kind(notes, most=1):
         log.warning("Warning: %s", printable(line))
     warnings = list(dict.fromkeys(message for _, message in notes))
-    return Comparison(results, list(named.runs), baseline, warnings), named.errors
+    return Comparison(results, named.runs, baseline, warnings), named.errors

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bplib.benchmarks.catalogue import benchmark_title
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title
 from bplib.errors import printable
 
 # Any other column is headed by its name.
@@ -17,6 +17,9 @@ _HEADINGS = {
     **{name: name.upper() for name in ("f1", "tpr", "tnr", "cv", "auroc", "ece")},
     **{"yes_bias": "Yes-bias", "d_prime": "d′", "h_total": "H_total", "p": "p"},
     **{"p_holm": "p (Holm)", "n": "Rows", "n_unknown": "Unknown", "n_models": "Models"},
+    **{"chair_s": "CHAIRs", "chair_i": "CHAIRi", "chair": "CHAIR", "amber_score": "AMBER score"},
+    **{"a_acc": "aAcc", "f_acc": "fAcc", "q_acc": "qAcc", "accuracy_plus": "Accuracy+"},
+    "ocr_score": "OCR",
 }
 _SIGNED = ("difference", "yes_bias", "criterion", "gain", "change")
 _SMALLEST_P = 0.001
@@ -34,10 +37,13 @@ _LATEX = {
 }
 # Every other metric is a rate.
 _IN_OWN_UNITS = {"d_prime": 2, "criterion": 2}
+_IN_OWN_UNITS |= {metric: 1 for known in CATALOGUE.values() for metric in known.scorer.in_units}
 
 
 def heading_of(column: str) -> str:
-    return _HEADINGS.get(column) or column[:1].upper() + column[1:].replace("_", " ")
+    words = column.removesuffix("_score") if column in _IN_OWN_UNITS else column
+    words = words.replace("_", " ").replace(" f1", " F1")
+    return _HEADINGS.get(column) or words[:1].upper() + words[1:]
 
 
 def escape_markdown(text: str) -> str:
@@ -74,7 +80,7 @@ def _format_number(column: str, value: Real) -> str:
         return f"{number:,.0f}"
     if column in ("p", "p_holm", "p_value") or column.endswith("_p"):
         return f"<{_SMALLEST_P}" if number < _SMALLEST_P else f"{number:.3f}"
-    digits = 2 if column.startswith(("d_prime", "criterion")) else 3
+    digits = _IN_OWN_UNITS.get(re.sub("_(?:change|floor)$", "", column), 3)
     sign = "+" if column.endswith(_SIGNED) else "-"
     return f"{number:{sign}z.{digits}f}".replace("-", "−")
 

@@ -5,9 +5,13 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from os import PathLike
 from pathlib import Path
 
+from bplib.benchmarks.catalogue import CATALOGUE
 from bplib.datasets.images import load_image
+from bplib.errors import InputError
+from bplib.records import FREE_TEXT
 
 _THUMBNAIL = (400, 400)
 
@@ -35,6 +39,14 @@ class Gallery:
         return "\n".join([*(caption for _, caption in self.pictures), self.note]).strip()
 
 
+def image_folder(benchmark: str, chosen: str | PathLike[str] | None) -> Path | None:
+    """The user's folder, or else where `bplib fetch` puts the benchmark's images."""
+    if chosen and not Path(chosen).expanduser().is_dir():
+        raise InputError(f"{chosen}: no such image folder")
+    known = CATALOGUE.get(benchmark)
+    return Path(chosen).expanduser() if chosen else known.images.folder if known else None
+
+
 def picture_in(folder: Path, name: str) -> Path | None:
     """A prediction file's image names must not reach outside the folder."""
     for relative in (Path(name), Path(Path(name).name)):
@@ -53,4 +65,5 @@ def thumbnail(path: Path) -> bytes:
 
 def question_caption(question: str, label: str, **responses: str) -> str:
     said = (f"{who}: “{response.strip()[:120]}”" for who, response in responses.items())
-    return " ".join([f"{question.partition('?')[0][:160]}? Label: {label}.", *said])
+    asked = [f"{question.partition('?')[0][:160]}? Label: {label}."] * (label != FREE_TEXT)
+    return " ".join([*asked, *said])

@@ -158,7 +158,8 @@ def _side_by_side(rows: Sequence[Row]) -> list[list[Row]]:
     for benchmark, group in groupby(rows, lambda row: row["benchmark"]):
         own = list(group)
         needed = len({row["metric"] for row in own})
-        kind = CATALOGUE[benchmark].group if benchmark in CATALOGUE else None
+        known = CATALOGUE.get(benchmark)
+        kind = known and (known.group, known.scorer)
         if not parts or kind != family or width + needed > _MOST_COLUMNS:
             parts, family, width = [*parts, []], kind, 0
         parts[-1] += own

@@ -16,15 +16,12 @@ from bplib.analysis.calibration import probability_scores, reliability
 from bplib.analysis.scorers import RANKING_METRICS
 from bplib.errors import InputError, require_integer, require_one_of
 from bplib.files import plain, read_json, write_bytes, write_json, write_text
-from bplib.paths import anchored, project_root, results_dir, slug
+from bplib.paths import PAPER_VARIABLE, anchored, project_root, results_dir, slug
 from bplib.report import formats
 from bplib.report.plots.scatter import plot_reliability
 from bplib.report.plots.style import WIDTH_INCHES, draw_figure, png_of, study_looks
-from bplib.scoring.studies import STUDIES
 
 REPORT_VERSION = 1
-# Names the notebook, or * for any, that is being executed for the paper.
-PAPER_VARIABLE = "BPLIB_PAPER"
 # Beyond these, processors round differently.
 _DIGITS = 10
 _PREVIEWED = ["model", "benchmark", "image", "question", "label", "raw_answer", "answer"]
@@ -68,6 +65,10 @@ class Page:
             return self.say(NOTHING)
         self._show_table(formats.format_table(self._titled(table), *columns, **headings))
 
+    def show(self, content: Any) -> None:
+        """A comparison's table, as Markdown, which a PDF can hold too."""
+        self._display(Markdown(content._repr_markdown_()))
+
     def draw(
         self,
         name: str,
@@ -101,7 +102,7 @@ class Page:
         """The first rows of an answer table. The paper republishes none that were downloaded."""
         self._remark(f"answers has {len(answers):,} rows, one for each question put to each model.")
         shown = answers[_PREVIEWED]
-        if self.is_paper and "pinned" in STUDIES.get(self.study, {}):
+        if self.is_paper and self.study in ("published", "atlas"):
             self._remark("They are other people's, so this copy only counts each column's values.")
             shown = shown.nunique().to_frame().T
         self._display(Markdown(formats.markdown_table(shown.head(3).astype(str))))

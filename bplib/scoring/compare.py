@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from bplib.analysis.bootstrap import N_BOOT
-from bplib.analysis.paired import Lineup
+from bplib.analysis.paired import Difference, Lineup
 from bplib.analysis.ranking import ALPHA, holm
 from bplib.benchmarks.catalogue import CATALOGUE, looks_official, scorer_of
 from bplib.errors import InputError, require_one_of
@@ -133,13 +133,35 @@ def _tests(
         more |= {"p_threshold": lineup.p_beyond_threshold(name, other)}
         for quantity, title in _OF_YES_AND_NO.items():
             more |= found[quantity].interval(f"{title}_change")
+    described = against_baseline and lineup.scorer.coverage
+    matched = _at_matched_length(lineup, name, other, metrics) if described else {}
     for metric in metrics:
-        yield (
-            {"metric": metric}
-            | found[metric].interval("delta")
-            | {"p_unadjusted": p[metric]}
-            | more
+        test = {"metric": metric} | found[metric].interval("delta") | {"p_unadjusted": p[metric]}
+        yield test | more | matched.get(metric, {})
+
+
+def _at_matched_length(
+    lineup: Lineup, name: str, other: str, metrics: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """A gain is more than brevity if it is there at equal length, where no less is found."""
+    coverage, faults = lineup.scorer.coverage, lineup.scorer.lower_is_better
+    whole = lineup.differences(name, other, [coverage, "length"])
+    matched = whole | dict.fromkeys(faults, Difference(np.nan, np.nan))
+    if lineup.both_answered(name, other).any():
+        matched = lineup.at_matched_length(name, other).differences(
+            name, other, [coverage, *faults]
         )
+    # Words that name nothing would otherwise make a short caption long.
+    finds_less = matched[coverage].estimate < 0 and matched[coverage].p <= ALPHA
+    changes = whole[coverage].interval("recall_change") | whole["length"].interval("length_change")
+    changes |= matched[coverage].interval("matched_recall_change")
+    return {
+        metric: changes
+        | matched[metric].interval("matched_delta")
+        | {"p_brevity": matched[metric].p if matched[metric].estimate < 0 and not finds_less else 1}
+        for metric in metrics
+        if metric in faults
+    }
 
 
 def _judge(results: Results) -> None:
@@ -153,9 +175,10 @@ def _judge(results: Results) -> None:
             ahead = (test["delta"] > 0) != (metric in scorer.lower_is_better)
             verdict = ("better" if ahead else "worse") if p <= ALPHA else "no_evidence"
             test |= {"p_value": p, "verdict": None if metric in scorer.neutral else verdict}
-        yes_no = [test for test in family if "p_threshold" in test]
-        for test, p in zip(yes_no, holm([t.pop("p_threshold") for t in yes_no]), strict=True):
-            test["beyond_threshold"] = bool(p <= ALPHA) and test["verdict"] == "better"
+        for excuse in ("threshold", "brevity"):
+            own = [test for test in family if f"p_{excuse}" in test]
+            for test, p in zip(own, holm([t.pop(f"p_{excuse}") for t in own]), strict=True):
+                test[f"beyond_{excuse}"] = bool(p <= ALPHA) and test["verdict"] == "better"
 
 
 def _add_differences(results: Results) -> None:

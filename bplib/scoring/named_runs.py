@@ -1,6 +1,7 @@
 """The files that a comparison is given by name, and what speaks against comparing them."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ import pandas as pd
 
 from bplib.errors import InputError
 from bplib.predictions.load import Paths, load_runs, prediction_files
+from bplib.predictions.native import names_in, read_manifest
 from bplib.runs import Run, grouped
 from bplib.scoring.evaluator import findings_of
 from bplib.scoring.rescore import official_tables
@@ -195,3 +197,13 @@ def _instruction(run: Run, item: str) -> str:
         question = asked = run.table["question"][run.table["item"] == item].iloc[0]
     own = "".join(question.partition("?")[:2])
     return " ".join(asked.replace(own, "{question}").replace("<image>", "").split())
+
+
+def methods_in(folder: str | PathLike[str]) -> dict[str, list[Path]]:
+    """A folder's prediction files by their model's name, with its seeds together."""
+    found: dict[str, list[Path]] = {}
+    for file in sorted(Path(folder).glob("[!.]*.jsonl")):
+        manifest = read_manifest(file)
+        name = manifest.model if manifest else names_in(file)[0]
+        found.setdefault(re.sub(r"_seed\d+$", "", name), []).append(file)
+    return found

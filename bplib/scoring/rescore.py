@@ -7,7 +7,7 @@ from itertools import permutations, product
 
 import pandas as pd
 
-from bplib.benchmarks.catalogue import CATALOGUE, looks_official, relabellings
+from bplib.benchmarks.catalogue import CATALOGUE, has_matcher, looks_official, relabellings
 from bplib.errors import UnavailableError
 from bplib.runs import UNNAMED, Run, question_table, stack
 
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 def official_tables(runs: Sequence[Run]) -> dict[str, pd.DataFrame]:
     """The official questions that bear on these runs, as far as they can be had."""
     names = dict.fromkeys(run.benchmark for run in runs if looks_official(run))
+    names = {name: None for name in names if not has_matcher(name)}
     names |= dict.fromkeys(b.name for b in relabellings() if b.relabels in names)
     tables, errors = {}, []
     for name in names:

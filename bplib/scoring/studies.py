@@ -1,5 +1,6 @@
 """A study: whose predictions the notebooks compare, with the reader's own runs joined in."""
 
+import os
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +13,16 @@ import pandas as pd
 from bplib.analysis.checks import Finding, check_runs
 from bplib.analysis.comparable import split_comparable, with_size
 from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names, stands_for
-from bplib.datasets.download import fetch, pinned_under
+from bplib.datasets.download import fetch, fetch_listed, pinned_under
 from bplib.errors import InputError, UnavailableError, require_one_of
-from bplib.paths import embedded, locate, results_dir
+from bplib.paths import PAPER_VARIABLE, embedded, locate, results_dir
 from bplib.predictions.load import load_runs
 from bplib.runs import Run, fingerprint, question_table
-from bplib.scoring.rescore import with_rescored
+from bplib.scoring.atlas import ATLAS, atlas_files, atlas_runs
+from bplib.scoring.rescore import official_tables, with_rescored
 
 STUDIES = tomllib.loads(files(__package__).joinpath("studies.toml").read_text("utf-8"))
+YOURS = "yours"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +41,21 @@ class Study:
     groups: dict[str, list[str]]
     titles: dict[str, str]
     notes: list[str]
+    yours: list[str]
 
     @property
     def description(self) -> str:
-        return STUDIES[self.name]["description"]
+        """Of the runs that were chosen, so that the reader's are never called the study's."""
+        plan, models = STUDIES[self.name], {run.model for run in self.runs}
+        if not (yours := [self.titles[model] for model in self.yours if model in models]):
+            return plan["description"]
+        if len(yours) == len(models):
+            return STUDIES[YOURS]["description"]
+        return f"{plan['description']}, beside your own runs of {', '.join(yours)}"
+
+    @property
+    def runs(self) -> list[Run]:
+        return [*self.compared, *self.apart]
 
     @cached_property
     def _answers(self) -> pd.DataFrame:
@@ -54,7 +68,7 @@ class Study:
 
     def findings(self, *benchmarks: str) -> list[Finding]:
         names = benchmark_names(*benchmarks or self.questions)
-        runs = [*self.compared, *self.apart, *self.set_aside]
+        runs = [*self.runs, *self.set_aside]
         return check_runs([run for run in runs if run.benchmark in names], self.questions)
 
 
@@ -82,17 +96,25 @@ def load_study(
 ) -> Study:
     """`models` and `group` are lists of names or titles, or such with commas between."""
     name, fallback = resolve_study(study)
-    plan, own = STUDIES[name], load_runs(study_files(name))
-    notes = [f"{fallback} The embedded study is used instead."] if fallback else []
-    carried = {run.benchmark: run.table for run in own} if plan.get("stand_in") else {}
-    questions = {
-        one: carried[one] if carried else question_table(CATALOGUE[one].questions())
-        for one in benchmark_names(*plan["benchmarks"])
-    }
-    members, titles = list(plan["models"]), dict(plan["models"])
+    plan, (own, notes) = STUDIES[name], _runs_of(name)
+    notes += [f"{fallback} The embedded study is used instead."] if fallback else []
+    titles = dict(plan.get("models", {run.model: run.model for run in own}))
+    members = list(titles)
+    benchmarks = benchmark_names(*plan["benchmarks"])
 
     theirs = _runs_in(predictions_dir) if with_yours else []
-    theirs = _joinable(theirs, questions, {run.model for run in own} | set(titles.values()), notes)
+    theirs = _joinable(theirs, benchmarks, {run.model for run in own} | set(titles.values()), notes)
+    if not own and not theirs:
+        raise InputError(
+            f"The study {YOURS!r} has only your runs, and "
+            f"{predictions_dir or 'results/predictions'} has none on the paper's benchmarks."
+        )
+    if name == YOURS:
+        questions = _questions_of(theirs)
+    elif plan.get("stand_in"):
+        questions = {one: next(r.table for r in own if r.benchmark == one) for one in benchmarks}
+    else:
+        questions = {one: question_table(CATALOGUE[one].questions()) for one in benchmarks}
     joined = sorted({run.model for run in theirs})
     titles |= {model: model for model in joined}
     others = {model: model for model in sorted({run.model for run in own} - set(members))}
@@ -105,12 +127,25 @@ def load_study(
     notes += _own_question_notes(compared, questions)
     set_aside = [run for run in runs if run.model not in titles and not models]
     custom = model_names("group member", group, {model: titles[model] for model in chosen})
-    everyone_and_more = set(chosen) > set(members)
+    everyone_and_more = bool(members) and set(chosen) > set(members)
     groups = {"All": members if everyone_and_more else chosen}
     usual = {label: list(part) for label, part in plan["groups"].items() if set(part) < set(chosen)}
     groups |= {"Your group": custom} if custom else usual
     groups |= {"With yours": chosen} if everyone_and_more else {}
-    return Study(name, compared, apart, set_aside, questions, groups, titles, notes)
+    return Study(name, compared, apart, set_aside, questions, groups, titles, notes, joined)
+
+
+def _runs_of(name: str) -> tuple[list[Run], list[str]]:
+    if name == ATLAS:
+        return atlas_runs()
+    return [] if name == YOURS else load_runs(study_files(name)), []
+
+
+def _questions_of(runs: list[Run]) -> dict[str, pd.DataFrame]:
+    """The official ones where they can be had, and otherwise the longest run's."""
+    own = {run.benchmark: run.table for run in sorted(runs, key=lambda run: len(run.table))}
+    found = own | official_tables(runs)
+    return {name: found[name] for name in CATALOGUE if name in found}
 
 
 def scenes_titles() -> dict[str, str]:
@@ -120,7 +155,10 @@ def scenes_titles() -> dict[str, str]:
 def study_files(name: str) -> list[Path]:
     if "folder" in STUDIES[name]:
         return [embedded(STUDIES[name]["folder"])]
-    return [fetch(remote) for remote in pinned_under(STUDIES[name]["pinned"])]
+    if name == ATLAS:
+        return list(fetch_listed(atlas_files().to_dict("records"))[0].values())
+    pinned = STUDIES[name].get("pinned")
+    return [fetch(remote) for remote in pinned_under(pinned)] if pinned else []
 
 
 def model_names(what: str, given: str | Sequence[str], titles: Mapping[str, str]) -> list[str]:
@@ -141,8 +179,12 @@ def model_names(what: str, given: str | Sequence[str], titles: Mapping[str, str]
 def _runs_in(predictions_dir: str | Path) -> list[Run]:
     if predictions_dir:
         return load_runs(locate(str(predictions_dir)))
-    default = results_dir() / "predictions"
-    return load_runs(default) if any(default.glob("*.jsonl")) else []
+    return load_runs(your_files()) if your_files() and not os.environ.get(PAPER_VARIABLE) else []
+
+
+def your_files() -> list[Path]:
+    """The paper's own pages ignore them, since its prose is about the study's models."""
+    return sorted((results_dir() / "predictions").glob("[!.]*.jsonl"))
 
 
 def _joinable(

@@ -32,7 +32,9 @@ def test_a_large_file_starts_to_arrive(remote):
         assert not next(response.iter_content(64)).lstrip().startswith(b"<")
 
 
-@pytest.mark.parametrize("name", [name for name, b in CATALOGUE.items() if not b.rebuildable])
+@pytest.mark.parametrize(
+    "name", [name for name, b in CATALOGUE.items() if not (b.rebuildable or b.images.by_hand)]
+)
 def test_a_benchmarks_first_image_arrives(name):
     image = CATALOGUE[name].questions()[0].image
     assert (CATALOGUE[name].images.fetch([image]) / image).stat().st_size

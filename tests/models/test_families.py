@@ -5,12 +5,15 @@ from dataclasses import replace
 import pytest
 import torch
 
+from bplib.benchmarks.catalogue import CATALOGUE
 from bplib.datasets.images import load_image
 from bplib.inference.prompts import build_prompt
 from bplib.models.hf import families
+from bplib.models.hf.network import Network
 from bplib.models.hf.text import Reply
 from bplib.models.hf.training import AnswerLoss, Example, answer_tokens
 from bplib.models.hf.vision import vision_parameters, vision_tower
+from bplib.records import FREE_TEXT
 from tests.models.support import assert_same, count_calls, predict, probabilities, unnoticed
 from tests.models.tiny import FAMILIES, picture
 
@@ -203,3 +206,20 @@ def test_bfloat16_stays_close_to_float32(family, tiny_model, benchmark, tmp_path
     )
     assert rounded != exact
     assert rounded == pytest.approx(exact, abs=0.15)
+
+
+@each_family
+def test_descriptions_equal_the_plain_engines_while_finished_rows_leave(
+    family, tiny_model, benchmark, tmp_path, monkeypatch
+):
+    rows = [replace(q, options=None, label=FREE_TEXT) for q in benchmark.questions]
+    described = replace(benchmark, questions=rows, scorer=CATALOGUE["chair"].scorer)
+    # Random weights never stop by themselves, so each question gets a length of its own.
+    monkeypatch.setattr(Network, "longest_reply", lambda _, query: 3 + len(query.prompt) % 7)
+    plain = predict(tiny_model(family, engine="plain"), described, tmp_path / "plain")
+    model, sizes = tiny_model(family), []
+    hook = unnoticed(lambda _module, _input, output: sizes.append(len(output.last_hidden_state)))
+    model.network.get_decoder().register_forward_hook(hook)
+    ours = predict(model, described, tmp_path / "shared")
+    assert [row.raw_answer for row in ours.values()] == [row.raw_answer for row in plain.values()]
+    assert sizes[0] >= 3 and sizes[-1] < sizes[0] and ours[0].p_yes is None

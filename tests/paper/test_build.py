@@ -39,7 +39,7 @@ def test_a_misspelt_parameter_is_an_error(offline):
 
 @pytest.mark.parametrize(
     "executed",
-    sorted(ROOT.glob("results/[pst]*/notebooks/*.ipynb")),
+    sorted(ROOT.glob("results/[apst]*/notebooks/*.ipynb")),
     ids=lambda p: p.parts[-3] + p.stem,
 )
 def test_committed_copies_are_of_todays_notebooks(executed):

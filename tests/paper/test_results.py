@@ -29,7 +29,7 @@ ROOT = shipped_root()
     ids=lambda value: getattr(value, "stem", value),
 )
 def test_the_committed_numbers_are_what_the_code_gives(notebook, study, tmp_path, request):
-    request.getfixturevalue("published" if study == "published" else "offline")
+    request.getfixturevalue("offline" if study in ("scenes", "toolkit") else "published")
     chosen = {"study": study} if len(STUDIES_OF[notebook.stem[:2]]) > 1 else {}
     run_cells(notebook, output_dir=str(tmp_path), **chosen)
 

@@ -34,6 +34,7 @@ class LocalModel(Network):
     wanted_engine: str
     batch_size: int
     revision: str | None = field(default=None, kw_only=True)
+    free_text_tokens: int | None = field(default=None, kw_only=True)
     _patches: list[str] = field(default_factory=list, init=False)
     _other_weights: bool = field(default=False, init=False)
 

@@ -120,7 +120,10 @@ class Network:
         return inputs.to(self.network.device, dtype=getattr(torch, self.settings.dtype))
 
     def start_reply(self, query: Query) -> Reply:
-        return Reply(query, self.formatter, set(self.end_tokens), self.settings.max_new_tokens)
+        return Reply(query, self.formatter, set(self.end_tokens), self.longest_reply(query))
+
+    def longest_reply(self, query: Query) -> int:
+        return query.max_tokens or self.settings.max_new_tokens
 
     def processed(self, logits: torch.Tensor, ids: torch.Tensor, query: Query) -> torch.Tensor:
         """The logits [vocabulary] that follow the tokens `ids`, after the user's processors."""

@@ -31,7 +31,7 @@ def own_generate(model: Network, views: Sequence[View]) -> Answers:
     """Only the text is known, since the tokens need not come from any logits that bplib sees."""
     for view in views:
         for query in view.queries:
-            limit, reply = model.settings.max_new_tokens, model.start_reply(query)
+            limit, reply = model.longest_reply(query), model.start_reply(query)
             tokens = model.generated(query.prompt, [view.image], limit, query.sampling)
             reply.tokens += takewhile(lambda token: token not in model.end_tokens, tokens)
             yield {query.key: reply.answer()}
@@ -84,7 +84,7 @@ def _generated(model: Network, image: Image, queries: Sequence[Query]) -> dict[s
         model.network.generate(
             **inputs,
             do_sample=False,
-            max_new_tokens=model.settings.max_new_tokens,
+            max_new_tokens=max(map(model.longest_reply, queries)),
             pad_token_id=model.pad_token,
             logits_processor=[choose],
             stopping_criteria=[finished],
@@ -116,12 +116,11 @@ def shared(model: Network, views: Sequence[View], batch_size: int) -> Answers:
             size = min(size, batch_size)  # Each question needs a row of its own.
         batch = waiting[:size]
         try:
-            answers = _from_trees(model, batch)
+            for answers in _from_trees(model, batch):
+                waiting = [pair for pair in waiting if pair[1].key not in answers]
+                yield answers
         except Exception as error:
             _shrink_batches(model, len(batch), error)
-            continue
-        del waiting[:size]
-        yield answers
 
 
 @torch.no_grad()
@@ -138,11 +137,12 @@ def _exceeds_window(model: Network, image: EncodedImage, query: Query) -> bool:
     if not window:
         return False
     question = model.formatter.tokens_after_image(query.prompt)
-    return len(image.ids) + len(question) + model.settings.max_new_tokens > window
+    return len(image.ids) + len(question) + model.longest_reply(query) > window
 
 
 @torch.no_grad()
-def _from_trees(model: Network, batch: Sequence[tuple[EncodedImage, Query]]) -> dict[str, Answer]:
+def _from_trees(model: Network, batch: Sequence[tuple[EncodedImage, Query]]) -> Answers:
+    """Verdicts come together, and each description as it ends, so that a kill loses few."""
     formatter = model.formatter
     separate = formatter.family.bidirectional_prompt
     images: list[EncodedImage] = []
@@ -180,8 +180,12 @@ def _from_trees(model: Network, batch: Sequence[tuple[EncodedImage, Query]]) -> 
                 reply.extend(scores)
             if not reply.finished:
                 still_open.append((reply, row, forest.grow(row, branch, reply.tokens[-1:])))
+        ended = [reply for reply, _, _ in growing if reply.finished and reply.query.free_text]
+        if ended:
+            yield {reply.query.key: reply.answer() for reply in ended}
         growing = still_open
-    return {reply.query.key: reply.answer() for reply in replies}
+    if verdicts := [reply for reply in replies if not reply.query.free_text]:
+        yield {reply.query.key: reply.answer() for reply in verdicts}
 
 
 def _with_guesses(

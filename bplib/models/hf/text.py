@@ -167,7 +167,9 @@ class Reply:
             self.finished = True
         else:
             self.tokens.append(token)
-            self.finished = len(self.tokens) >= self._limit or is_settled(self._text, self.query)
+            self.finished = len(self.tokens) >= self._limit or (
+                not self.query.free_text and is_settled(self._text, self.query)
+            )
         return token
 
     def guesses(self) -> list[list[int]]:
@@ -175,7 +177,7 @@ class Reply:
 
         A wrong guess costs a few tokens of work, and never changes the reply.
         """
-        if self.query.options:
+        if self.query.options or self.query.free_text:
             return []
         if not self.tokens:
             return [[token] for token in self._formatter.usual_verdicts]

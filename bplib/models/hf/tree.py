@@ -37,6 +37,7 @@ class Forest:
         self._bidirectional_prompt = bidirectional_prompt
         self._cache = DynamicCache() if use_cache else None
         self._columns_done = 0
+        self._rows = list(range(len(images)))
         self._prompt_ends = [0] * len(images)
         # For each row, its tokens that are not yet computed: (parent, token) -> branch.
         self._new: list[dict[tuple[Branch, int], Branch]] = [{} for _ in images]
@@ -55,12 +56,15 @@ class Forest:
         return branch
 
     def run(self, wanted: Sequence[tuple[int, Branch]]) -> torch.Tensor:
-        """The logits [wanted, vocabulary] that follow each (row, branch) just grown."""
+        """The logits [wanted, vocabulary] that follow each (row, branch) just grown.
+
+        A row in which nothing has grown leaves the batch for good.
+        """
         decoder = self._network.get_decoder()
-        rows = range(len(self._images))
+        rows = self._without_finished_rows()
         embeddings = pad_sequence([self._embeddings(row) for row in rows], batch_first=True)
         width, device = embeddings.shape[1], embeddings.device
-        depths = [self._depths(row, width) for row in rows]
+        depths = {row: self._depths(row, width) for row in rows}
         positions = torch.stack([self._positions(row, depths[row]) for row in rows], dim=1)
         hidden_from = ~torch.stack([self._visible(row, width, device) for row in rows])[:, None]
         mask = torch.zeros_like(hidden_from, dtype=embeddings.dtype)
@@ -77,8 +81,15 @@ class Forest:
         ).last_hidden_state
         columns = [branch[-1] - self._columns_done for _, branch in wanted]
         self._columns_done += width
-        self._new = [{} for _ in rows]
-        return _logits(self._network, hidden[[row for row, _ in wanted], columns])
+        self._new = [{} for _ in self._images]
+        return _logits(self._network, hidden[[rows.index(row) for row, _ in wanted], columns])
+
+    def _without_finished_rows(self) -> list[int]:
+        kept = [place for place, row in enumerate(self._rows) if self._new[row]]
+        if self._columns_done and self._cache is not None and len(kept) < len(self._rows):
+            self._cache.batch_select_indices(torch.tensor(kept))
+            self._rows = [self._rows[place] for place in kept]
+        return self._rows
 
     def _embeddings(self, row: int) -> torch.Tensor:
         table = self._network.get_input_embeddings()
@@ -128,15 +139,18 @@ class Forest:
             "deepstack_visual_embeds": [torch.cat(layer).to(device) for layer in layers],
         }
 
-    def _cross_attention(self, depths: list[torch.Tensor], device: torch.device) -> dict[str, Any]:
+    def _cross_attention(
+        self, depths: dict[int, torch.Tensor], device: torch.device
+    ) -> dict[str, Any]:
         if not self._images[0].cross:
             return {}
         # Every token after the image looks at the same tiles as the image's own token does.
         arguments = {
             name: torch.cat(
                 [
-                    image.cross[name][:, :, depth.clamp(max=len(image.ids) - 1)]
-                    for image, depth in zip(self._images, depths, strict=True)
+                    image.cross[name][:, :, depths[row].clamp(max=len(image.ids) - 1)]
+                    for row, image in enumerate(self._images)
+                    if row in depths
                 ]
             )
             for name in CROSS_MASKS

@@ -1,6 +1,7 @@
 """The parts of a report card. Each shows what the files allow, or how to get what they lack."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import pandas as pd
 
 from bplib.analysis.checks import UNKNOWN_LIMIT
 from bplib.analysis.ranking import differences_from, leaderboard, score_changes
+from bplib.analysis.scorers import Scorer
 from bplib.analysis.scores import most_hallucinated, score_table
-from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title, has_matcher
 from bplib.benchmarks.pope import POPE, RESCORED
 from bplib.benchmarks.xpope import XPOPE
 from bplib.contamination.detect.verdict import describe, detect
@@ -23,8 +25,9 @@ from bplib.report.formats import format_cell, format_value
 from bplib.report.page import check_settings, show_probabilities
 from bplib.report.plots.intervals import plot_hallucinated, plot_scores
 from bplib.report.plots.scatter import plot_sight_and_bias, plot_tpr_tnr
-from bplib.report.score_tables import rows_of
-from bplib.scoring.evaluator import summarise
+from bplib.report.score_tables import floor_of, notes_on, parts_table, rows_of
+from bplib.scoring.atlas import base_model_of, describe_place, is_weak, places_in_atlas
+from bplib.scoring.evaluator import false_mentions, joint_score, near_floor, summarise
 from bplib.scoring.h_total import h_total_table
 from bplib.scoring.rescore import rescored_runs
 from bplib.scoring.studies import Study
@@ -54,8 +57,10 @@ def show_scores(card: Card, subject: Subject, n_boot: int, seed: int) -> None:
     """Each run by itself, as `bplib score` has it."""
     card.heading("Scores")
     runs = [*subject.runs, *rescored_runs(subject.runs, subject.official)]
-    rows = [summarise(run, CONSERVATIVE, n_boot, seed) | {"model": subject.model} for run in runs]
+    how = CONSERVATIVE, n_boot, seed
+    rows = [summarise(run, *how) | joint_score(run, runs, *how) for run in runs]
     for row in rows:
+        row["model"] = subject.model
         del row["file"]
         row["benchmark"] = (
             CATALOGUE[row["benchmark"]].rescored_name if row["rescored"] else row["benchmark"]
@@ -63,26 +68,45 @@ def show_scores(card: Card, subject: Subject, n_boot: int, seed: int) -> None:
     places = {name: n for n, name in enumerate(dict.fromkeys([*POPE, *RESCORED, *CATALOGUE]))}
     rows.sort(key=lambda row: places.get(row["benchmark"], len(places)))
     scores = card.keep("scores", pd.DataFrame(rows))
-    metrics = [name for name in ("accuracy", "f1", "yes_rate") if name in scores]
-    card.table(
-        scores.assign(rows=[*map(rows_of, rows)]), "benchmark", "rows", "n_unknown", *metrics
-    )
+    _show_tables(card, rows)
     if scores["rescored"].any():
         card.say("“Re-scored” is the POPE run's own answers under RePOPE's corrected labels.")
-    if editions := sorted({run.edition for run in subject.runs if run.edition}):
-        card.say(f"Edition: {'; '.join(editions)}.")
+    for note in notes_on(rows):
+        card.say(note)
     if older_editions(subject.runs):
         card.say(
             "That is POPE's first edition, which LLaVA's evaluation scripts still use. Its random",
             "split has 2,910 questions, not 3,000, so it lacks some that RePOPE relabels.",
         )
         card.doubts.append("It answers an older edition of POPE, with a shorter random split.")
+    floors = filter(None, (near_floor(replace(run, model="It")) for run in subject.runs))
+    card.doubts += [card.in_titles(f.message.replace("It on", "Its run on", 1)) for f in floors]
     _sum_up_scores(card, [row for row in rows if not row["rescored"]])
+
+
+def _own_scorer(row: dict[str, Any]) -> Scorer | None:
+    return CATALOGUE[row["benchmark"]].scorer if has_matcher(row["benchmark"]) else None
+
+
+def _show_tables(card: Card, rows: list[dict[str, Any]]) -> None:
+    for scorer in dict.fromkeys(map(_own_scorer, rows)):
+        own = [row for row in rows if _own_scorer(row) is scorer]
+        table = pd.DataFrame(row | floor_of(row) | {"rows": rows_of(row)} for row in own)
+        metrics = [*scorer.headline, "amber_score"] if scorer else ["accuracy", "f1", "yes_rate"]
+        metrics = [name for name in metrics if not scorer or name not in scorer.details]
+        shown = [name for name in (*metrics, "floor") if name in table]
+        card.table(table, "benchmark", "rows", "n_unknown", *shown)
+        if scorer and scorer.details:
+            card.table(parts_table(own, scorer).set_axis(["part", "score"], axis=1))
+    if any(map(floor_of, rows)):
+        card.say("The floor is what the best constant answer would score.")
 
 
 def _sum_up_scores(card: Card, rows: list[dict[str, Any]]) -> None:
     main = main_row(rows)
     metric = card.report["metric"] if card.report["metric"] in main else "accuracy"
+    if scorer := _own_scorer(main):
+        metric = metric if metric in scorer.headline else scorer.headline[0]
     card.verdicts.append(
         f"On {benchmark_title(main['benchmark'])}, its {format_value('metric', metric)} is "
         f"{format_cell(main, metric)}, from {main['n']:,} questions."
@@ -160,6 +184,24 @@ def show_standing(card: Card, subject: Subject, study: Study, metric: str, **boo
         card.say(card.in_titles(caveat))
 
 
+def show_atlas(card: Card, subject: Subject, base_model: str | None = None) -> None:
+    """The run and its baseline among other people's, which shows whether that baseline is weak."""
+    model = base_model_of(subject.baseline or subject.runs, base_model)
+    own, before = (places_in_atlas(runs, model) for runs in (subject.runs, subject.baseline))
+    if not card.keep("atlas", own):
+        return
+    card.heading("In the atlas")
+    card.say("The atlas holds public POPE runs, under their owners' prompts and decoding.")
+    for place in own:
+        card.say(describe_place(place))
+    for place in before:
+        card.say("The baseline:", describe_place(place))
+    if any(map(is_weak, before)):
+        card.doubts.append(f"Its baseline is weak: most public runs of {model} score higher.")
+    if model is None:
+        card.missing("Other runs of the same model", "bplib card FILE --base-model NAME")
+
+
 def show_relabelling(card: Card, subject: Subject, metric: str, **boot: Any) -> None:
     steps = list(zip(POPE, RESCORED, strict=True))
     changes = card.keep("relabelling", score_changes(subject.own, steps, metric, **boot))
@@ -220,6 +262,12 @@ def show_objects(card: Card, subject: Subject, **boot: Any) -> None:
             card.say("In parentheses: the number of images for which the right answer is no.")
             card.keep(f"objects_{name}", objects)
             card.plot(f"objects_{name}", plot_hallucinated, objects, 1 + 0.18 * len(objects))
+    for run in subject.runs:
+        if len(mentions := pd.DataFrame(false_mentions(run))):
+            card.heading(f"Commonest false mentions on {benchmark_title(run.benchmark)}")
+            counts = mentions.groupby("mention")["image"].nunique().nlargest(10)
+            card.table(counts.rename("n_captions").reset_index(), n_captions="Captions")
+            card.say("Shorter captions make fewer. `bplib score --false-mentions` lists them all.")
 
 
 def show_other_benchmarks(card: Card, subject: Subject, metric: str, **boot: Any) -> None:

@@ -8,7 +8,13 @@ import pandas as pd
 
 from bplib.analysis.checks import Finding
 from bplib.analysis.comparable import on_shared_questions
-from bplib.benchmarks.catalogue import CATALOGUE, benchmark_title, relabellings, stands_for
+from bplib.benchmarks.catalogue import (
+    CATALOGUE,
+    benchmark_title,
+    has_matcher,
+    relabellings,
+    stands_for,
+)
 from bplib.benchmarks.pope import POPE, RESCORED
 from bplib.errors import InputError
 from bplib.parsing import UNKNOWN
@@ -115,6 +121,7 @@ def _one_model(given: str | list[str], model: str, study: Study) -> tuple[list[R
 def _answers(runs: list[Run], name: str, official: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """With POPE re-scored, which then takes the place of a separate RePOPE run."""
     answers = with_rescored(runs, official)
+    answers = answers[~answers["benchmark"].map(has_matcher)]  # Those have scorers of their own.
     present = set(answers["benchmark"])
     replaced = [b.name for b in relabellings() if b.rescored_name in present]
     answers = answers[~answers["benchmark"].isin(replaced)].assign(model=name)

@@ -19,6 +19,7 @@ def write_card(
     model: str,
     contamination: str,
     study: str,
+    base_model: str | None,
     metric: str,
     n_boot: int,
     seed: int,
@@ -33,6 +34,7 @@ def write_card(
     sections.show_scores(card, subject, **boot)
     show_gain(card, subject, metric, **boot)
     sections.show_standing(card, subject, peers, metric, **boot)
+    sections.show_atlas(card, subject, base_model)
     sections.show_relabelling(card, subject, metric, **boot)
     sections.show_bias(card, subject, **boot)
     sections.show_objects(card, subject, **boot)

@@ -1,0 +1,125 @@
+"""Scoring descriptions by the objects that they name, and comparing them at one length."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.scorers import Scorer, Tallies, ratio, right_and_wrong, share_right
+from bplib.parsing import UNKNOWN
+from bplib.parsing.text import after_reasoning
+from bplib.records import FREE_TEXT
+
+_WORD = re.compile(r"\S+")
+_ENOUGH_TO_TELL = 20
+# Real captions find about four times as much in their own image as in another.
+_BETTER_THAN_ON_OTHERS = 1.5
+
+
+@dataclass(frozen=True, slots=True)
+class Mentions:
+    """What a description names. `lures` are absent objects that its image is known to suggest."""
+
+    n_mentions: int
+    false: Sequence[str]
+    n_found: int
+    n_present: int
+    length: int
+    n_lured: int = 0
+    n_lures: int = 0
+
+
+Finder = Callable[[str, str], Mentions]
+_COUNTS = ("n_mentions", "n_found", "n_present", "length", "n_lured", "n_lures")
+
+
+def caption_scorer(
+    find: Finder, names: Mapping[str, str], coverage: str, official: bool = False
+) -> Scorer:
+    """`find` takes an image and its description. `names` maps a benchmark's metrics to ours.
+
+    An `official` script takes any text for a description, even none or a model's reasoning.
+    """
+
+    def metrics(tallies: Tallies) -> dict[str, np.ndarray]:
+        ours = _metrics(tallies)
+        return {name: ours[meaning] for name, meaning in names.items()}
+
+    def in_reply(image: str, text: str) -> Mentions:
+        return find(image, text if official else _description(text))
+
+    faults = ("false_captions", "false_mentions", "lured")
+    return Scorer(
+        lambda text, *_: FREE_TEXT if official or _description(text).strip() else UNKNOWN,
+        partial(_tally, in_reply),
+        metrics,
+        headline=tuple(names),
+        lower_is_better=tuple(name for name in names if names[name] in faults),
+        neutral=("length",),
+        outcomes=right_and_wrong("captions"),
+        prompt="bare",
+        free_text=True,
+        false_mentions=lambda image, text: in_reply(image, text).false,
+        coverage=coverage,
+        in_units=("length",),
+    )
+
+
+def _description(text: str) -> str:
+    return "" if (start := after_reasoning(text)) is None else text[start:]
+
+
+def _tally(find: Finder, answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
+    rows = []
+    for image, text, answer in answers[["image", "raw_answer", "answer"]].to_numpy():
+        if answer == UNKNOWN:
+            rows.append([1, 1, 0, 0, 0, *[0] * len(_COUNTS)])
+            continue
+        found = find(image, text if answer == FREE_TEXT else "")
+        if answer != FREE_TEXT:  # Withheld and counted wrong: one mention, which is false.
+            found = replace(found, n_mentions=1, false=[""], n_lured=found.n_lures)
+        counts = [getattr(found, name) for name in _COUNTS]
+        rows.append([1, 0, not found.false, bool(found.false), len(found.false), *counts])
+    columns = ["n", "n_unknown", "captions_right", "captions_wrong", "n_false", *_COUNTS]
+    return pd.DataFrame(np.array(rows, int), columns=columns).groupby(units).sum()
+
+
+def _metrics(tallies: Tallies) -> dict[str, np.ndarray]:
+    return {
+        "false_captions": 1 - share_right(tallies, "captions"),
+        "false_mentions": ratio(tallies["n_false"], tallies["n_mentions"]),
+        "found": ratio(tallies["n_found"], tallies["n_present"]),
+        "lured": ratio(tallies["n_lured"], tallies["n_lures"]),
+        "length": ratio(tallies["length"], tallies["n"] - tallies["n_unknown"]),
+    }
+
+
+def cut_to(text: str, n_words: int) -> str:
+    ends = [word.end() for word in _WORD.finditer(text)]
+    return text if len(ends) <= n_words else text[: [0, *ends][max(n_words, 0)]]
+
+
+def at_matched_length(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Tables of the same images in one order, with each image's descriptions cut to its shortest.
+
+    The last word goes too, as a limit on tokens may have broken it off.
+    """
+    texts = [table["raw_answer"].map(_description) for table in tables]
+    lengths = np.array([[len(text.split()) for text in own] for own in texts])
+    limits = lengths.min(axis=0) - 1
+    return [
+        table.assign(raw_answer=list(map(cut_to, own, limits)))
+        for table, own in zip(tables, texts, strict=True)
+    ]
+
+
+def describes_its_images(answers: pd.DataFrame, scorer: Scorer) -> bool:
+    """False where the descriptions fit other images about as well, as when ids are mixed up."""
+    if len(sample := answers[answers["answer"] != UNKNOWN].head(200)) < _ENOUGH_TO_TELL:
+        return True
+    swapped = sample.assign(image=np.random.default_rng(0).permutation(sample["image"].tolist()))
+    own, others = (scorer.scores(table)[scorer.coverage] for table in (sample, swapped))
+    return bool(own > _BETTER_THAN_ON_OTHERS * others)

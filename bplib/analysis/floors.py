@@ -1,0 +1,34 @@
+"""What a model scores that gives one answer to every question."""
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.paired import Lineup
+from bplib.analysis.ranking import ALPHA
+from bplib.analysis.scorers import Scorer
+
+_MOST_ANSWERS = 10
+_RESAMPLES = 400
+
+
+def floors(answers: pd.DataFrame, scorer: Scorer) -> dict[str, tuple[str, float]]:
+    """For each headline metric, the best constant answer and its score. Free text has none."""
+    if scorer.free_text:
+        return {}
+    usual = answers["label"].value_counts().index[:_MOST_ANSWERS]
+    scores = {answer: scorer.scores(answers.assign(answer=answer)) for answer in sorted(usual)}
+    sign = {metric: -1 if metric in scorer.lower_is_better else 1 for metric in scorer.headline}
+    best = {
+        metric: max(scores, key=lambda a: np.nan_to_num(sign[metric] * scores[a][metric]))
+        for metric in scorer.headline
+    }
+    return {metric: (answer, float(scores[answer][metric])) for metric, answer in best.items()}
+
+
+def beats_constant(answers: pd.DataFrame, scorer: Scorer, metric: str, constant: str) -> bool:
+    """By the paired test of a comparison, so withheld answers count against the run."""
+    runs = {"run": [answers], "floor": [answers.assign(answer=constant)]}
+    lineup = Lineup(runs, scorer, n_boot=_RESAMPLES)
+    found = lineup.differences("run", "floor", [metric])
+    ahead = (found[metric].estimate > 0) != (metric in scorer.lower_is_better)
+    return ahead and lineup.p_values("run", "floor", found)[metric] <= ALPHA

@@ -1,0 +1,191 @@
+"""AMBER (Wang et al.): descriptions of 1,004 images, and yes/no questions about them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bplib.analysis.captions import Mentions, caption_scorer
+from bplib.analysis.scorers import YES_NO, Tallies, confusion_metrics, confusion_tally, with_rules
+from bplib.benchmarks import words
+from bplib.benchmarks.declaration import Benchmark
+from bplib.datasets.download import fetch, pinned
+from bplib.datasets.images import ImageSource
+from bplib.files import parse_json, read_text
+from bplib.parsing.rules import AMBER_RULE, RULES, Unknowns
+from bplib.records import FREE_TEXT, Question
+
+FILES = "junyangwang0410/AMBER/534babf6bbfcce2e735c26289dedfb21cef3c939/data"
+N_IMAGES, N_ROWS = 1004, 15_220
+_DRIVE = "https://drive.google.com/file/d/1MaCHgtupcZUjf007anNl4_MV0o4DjXvl"
+_IMAGES = ImageSource(
+    "AMBER", (_DRIVE,), r"AMBER_\d+\.jpg", by_hand=f"Download {_DRIVE} in a browser, and unzip it."
+)
+_ATTRIBUTES = ("state", "number", "action")
+_DIMENSIONS = {
+    "existence": ("existence",),
+    "attribute": _ATTRIBUTES,
+    **{kind: (kind,) for kind in (*_ATTRIBUTES, "relation")},
+}
+_CELLS = ("n", "n_unknown", "unknown_yes", "tp", "fp", "tn", "fn")
+_METRICS = ("accuracy", "precision", "recall", "f1")
+# The words of its vocabulary whose cosine is above 0.8 in spaCy's en_core_web_lg 3.8.0.
+_ALIKE = (
+    "bathtub tub, bicycle bike, blueberry strawberry, boy girl, bracelet earrings, "
+    "bracelet necklace, broccoli cabbage, cash money, cat dog, couch sofa, earrings necklace, "
+    "football soccer, fridge refrigerator, laptop notebook, motorbike motorcycle"
+)
+_SIMILAR = {frozenset(pair.split()) for pair in _ALIKE.split(", ")}
+
+
+@cache
+def _data(name: str) -> Any:
+    text = read_text(path := fetch(pinned(f"{FILES}/{name}")))
+    return parse_json(path, text) if name.endswith(".json") else text.split()
+
+
+@cache
+def all_questions() -> list[Question]:
+    """In the order of their ids, from 1."""
+    questions = []
+    for asked, truth in zip(_data("query/query_all.json"), _data("annotations.json"), strict=True):
+        kind = truth["type"].rpartition("-")[2].replace("hallucination", "existence")
+        label, extra = truth["truth"], {"dimension": kind}
+        if kind == "generative":
+            label, extra = FREE_TEXT, {}
+        questions.append(Question(asked["id"], asked["image"], asked["query"], label, None, extra))
+    return questions
+
+
+def _tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
+    parts = [confusion_tally(answers, units)]
+    for dimension, kinds in _DIMENSIONS.items():
+        own = answers["dimension"].isin(kinds).to_numpy()
+        parts.append(confusion_tally(answers[own], units[own]).add_prefix(f"{dimension}_"))
+    return pd.concat(parts, axis=1).fillna(0).astype(int)
+
+
+def _with_no_positive(counts: Tallies, unknowns: Unknowns) -> dict[str, np.ndarray]:
+    swapped = {"tp": counts["tn"], "fp": counts["fn"], "tn": counts["tp"], "fn": counts["fp"]}
+    swapped |= {"n": counts["n"], "unknown_yes": counts["n_unknown"] - counts["unknown_yes"]}
+    metrics = confusion_metrics(swapped, unknowns)
+    return {name: metrics[name] for name in _METRICS}
+
+
+def _as_its_script(counts: Tallies, guard: float) -> dict[str, np.ndarray]:
+    """Its denominators start at 0.001, and it rounds to a tenth of a per cent, also before F1."""
+    said_no = counts["tn"] + counts["fn"]
+    is_no = counts["tn"] + counts["fp"] + counts["n_unknown"] - counts["unknown_yes"]
+    shares = (
+        (counts["tp"] + counts["tn"], counts["n"]),
+        (counts["tn"], said_no),
+        (counts["tn"], is_no),
+    )
+    accuracy, precision, recall = (np.round(part / (whole + 0.001), 3) for part, whole in shares)
+    f1 = np.round(2 * precision * recall / (precision + recall + guard), 3)
+    scores = zip(_METRICS, (accuracy, precision, recall, f1), strict=True)
+    return {name: np.where(counts["n"] > 0, score, np.nan) for name, score in scores}
+
+
+def _metrics(
+    tallies: Tallies, unknowns: Unknowns = "left_out", official: bool = False
+) -> dict[str, np.ndarray]:
+    found: dict[str, np.ndarray] = {}
+    for prefix in ("", *(f"{dimension}_" for dimension in _DIMENSIONS)):
+        counts = {cell: tallies[prefix + cell] for cell in _CELLS}
+        guard = 0.001 if prefix == "existence_" else 0.0001
+        scores = _as_its_script(counts, guard) if official else _with_no_positive(counts, unknowns)
+        found |= {prefix + name: score for name, score in scores.items()}
+    habits = confusion_metrics(tallies)
+    return found | {name: habits[name] for name in ("yes_rate", "yes_bias", "d_prime")}
+
+
+@lru_cache(maxsize=words.CAPTIONS_KEPT)
+def _nouns_in(text: str) -> tuple[list[str], int]:
+    """Those of the vocabulary, and the text's length in tokens."""
+    tokens, known = words.tagged(text), _vocabulary()
+    nouns = (words.base_form(word, tag, known) for word, tag in tokens if tag.startswith("NN"))
+    return [noun for noun in nouns if noun in known], len(tokens)
+
+
+@cache
+def _vocabulary() -> set[str]:
+    return {word for name, others in _data("relation.json").items() for word in (name, *others)}
+
+
+def _entries(objects: list[str]) -> list[tuple[str, int]]:
+    """The words that stand for the objects, with each one's place. The first match is credited."""
+    related = _data("relation.json")
+    associates = [(word, place) for place, name in enumerate(objects) for word in related[name]]
+    return associates + [(name, place) for place, name in enumerate(objects)]
+
+
+def _first(entries: Iterable[tuple[str, int]], noun: str, alike: bool = False) -> list[int]:
+    fitting = (n for word, n in entries if word == noun or (alike and {word, noun} in _SIMILAR))
+    return [*fitting][:1]
+
+
+def _mentions(image: str, text: str) -> Mentions:
+    truth = _data("annotations.json")[int(image.removeprefix("AMBER_").removesuffix(".jpg")) - 1]
+    (nouns, length), present, lures = _nouns_in(text), truth["truth"], truth["hallu"]
+    there, absent = _entries(present), _entries(lures)
+    found: list[int] = []
+    lured: list[int] = []
+    false = []
+    for noun in (noun for noun in nouns if noun not in _data("safe_words.txt")):
+        if not (credited := _first(there, noun)):
+            lured += _first(absent, noun) + _first(absent, noun, alike=True)
+            credited = _first(there, noun, alike=True)
+        found += credited
+        false += [] if credited else [noun]
+    counts = len(set(found)), len(present), length, len(set(lured)), len(lures)
+    return Mentions(len(nouns), false, *counts)
+
+
+def amber_score(chair: np.ndarray, f1: np.ndarray) -> np.ndarray:
+    return (1 - chair + f1) / 2
+
+
+_ASKED = replace(
+    YES_NO,
+    tally=_tally,
+    metrics=_metrics,
+    outcomes=tuple(
+        (prefix + right, prefix + wrong)
+        for prefix in ("", *(f"{dimension}_" for dimension in _DIMENSIONS))
+        for right, wrong in YES_NO.outcomes
+    ),
+    counts=("n", "n_unknown"),
+    details=tuple(f"{part}_{metric}" for part in _DIMENSIONS for metric in ("accuracy", "f1")),
+    facts={"positive_class": "no"},
+    rules={},
+)
+_OFFICIAL = replace(_ASKED, read=AMBER_RULE.read, metrics=partial(_metrics, official=True))
+_IN_THE_KIT = with_rules(_ASKED, {"vlmevalkit": RULES["vlmevalkit"]}).rules
+_NAMES = {"chair": "false_mentions", "cover": "found", "hal": "false_captions", "cog": "lured"}
+_DESCRIBED, _OFFICIALLY_DESCRIBED = (
+    caption_scorer(_mentions, _NAMES | {"length": "length"}, "cover", official)
+    for official in (False, True)
+)
+
+DISCRIMINATIVE = Benchmark(
+    "amber_discriminative",
+    "AMBER discriminative",
+    lambda: all_questions()[N_IMAGES:],
+    _IMAGES,
+    wording=None,
+    scorer=replace(_ASKED, rules={"official": _OFFICIAL, **_IN_THE_KIT}),
+    group="amber",
+    size=N_ROWS - N_IMAGES,
+)
+GENERATIVE = replace(
+    DISCRIMINATIVE,
+    name="amber_generative",
+    title="AMBER generative",
+    questions=lambda: all_questions()[:N_IMAGES],
+    scorer=replace(_DESCRIBED, rules={"official": _OFFICIALLY_DESCRIBED}),
+    size=N_IMAGES,
+)

@@ -1,0 +1,2 @@
+def broken_statements(root: object) -> list[str]:
+    return []

@@ -1,0 +1,166 @@
+"""From rows to runs, for the benchmarks that have a matcher."""
+
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from bplib.analysis.captions import describes_its_images
+from bplib.benchmarks.declaration import Benchmark
+from bplib.benchmarks.mme import SUBTASKS
+from bplib.errors import InputError
+from bplib.files import read_text
+from bplib.predictions.matchers import MATCHERS, Matched, Matcher, Rows
+from bplib.predictions.native import foreign_names_in
+from bplib.predictions.readers import Response, read_responses
+from bplib.predictions.repeats import last_of_each
+from bplib.predictions.roles import NAMES_FOR, Cells
+from bplib.records import Manifest, Prediction
+from bplib.runs import Run, answer_table
+from bplib.tables import Row
+
+log = logging.getLogger(__name__)
+
+_NO_ROLE = re.compile("_check$|^file_name$")
+_TRUTH = re.compile("gt|truth|target|label|answer$")
+_MME_FIELDS = ("image", "question", "label", "response")
+
+
+class OtherBenchmarkError(InputError):
+    """The rows are not to the benchmark that they seemed, or were said, to be."""
+
+
+def matcher_for(row: Cells, named: Sequence[Benchmark]) -> Matcher | None:
+    """`named` is what the user or the manifest says."""
+    told = (matcher for matcher in MATCHERS if set(matcher.benchmarks) & set(named))
+    return next(told, None) or next((m for m in MATCHERS if m.claims(row)), None)
+
+
+def subtask_files(folder: Path) -> list[Path]:
+    """MME's own format is a folder with a file for each subtask."""
+    return sorted(file for file in folder.glob("*.txt") if is_subtask_file(file))
+
+
+def is_subtask_file(path: Path) -> bool:
+    return path.name.lower() in (f"{subtask.lower()}.txt" for subtask in SUBTASKS)
+
+
+def subtask_rows(path: Path) -> Iterator[Row]:
+    """Of such a folder, or one of its files. They have no header, and no quoting."""
+    for file in subtask_files(path) if path.is_dir() else [path]:
+        for number, line in enumerate(read_text(file).split("\n"), start=1):
+            if len(cells := line.rstrip("\r").split("\t", 3)) == len(_MME_FIELDS):
+                cells[0] = f"{file.stem}/{cells[0]}"
+                yield f"{file.name} line {number}", dict(zip(_MME_FIELDS, cells, strict=True))
+            elif line.strip():
+                raise InputError(
+                    f"{file}, line {number}: expected an image, a question, a label and a response "
+                    f"with tabs between, but found {len(cells)} of them."
+                )
+
+
+def matched_runs(
+    path: Path,
+    rows: Sequence[Row],
+    matcher: Matcher,
+    chosen: Mapping[str, str],
+    demanded: Sequence[Benchmark],
+    manifest: Manifest | None,
+) -> list[Run]:
+    parts = defaultdict(list)
+    for row in rows:
+        parts[matcher.part_of(row[1])].append(row)
+    wanted = {
+        part: own for part, own in parts.items() if not (part and demanded) or part in demanded
+    }
+    title = " or ".join(benchmark.title for benchmark in demanded or matcher.benchmarks[:1])
+    if not wanted:
+        raise OtherBenchmarkError(f"{path}: none of its ids is one of {title}.")
+    runs, unread = [], []
+    for part, own in wanted.items():
+        plain = ((where, _plain_cells(cells)) for where, cells in own)
+        try:
+            responses, reading = read_responses(path, plain, _with_caption(own[0][1], chosen))
+        except InputError as error:
+            # One half of a file may keep its responses under other names than the other.
+            unread.append((part.title if part else title, error))
+            continue
+        model = manifest.model if manifest else foreign_names_in(path, reading.format.name)[0]
+        by_model = defaultdict(list)
+        for (_, cells), response in zip(own, responses, strict=True):
+            by_model[model if manifest else response.model or model].append((cells, response))
+        for name, pairs in by_model.items():
+            given = Rows(path, [pair[0] for pair in pairs], [pair[1] for pair in pairs], demanded)
+            try:
+                runs.append(_run_of(name, given, matcher.match(given), manifest))
+            except InputError:
+                raise
+            except ValueError as error:
+                taken_for = part.title if part else title
+                raise OtherBenchmarkError(f"{path}: as {taken_for}, {error}.") from None
+    if not runs:
+        raise unread[0][1]
+    for half, cause in unread:
+        log.warning("%s is not scored. %s", half, cause)
+    return runs
+
+
+def _plain_cells(row: Cells) -> Cells:
+    """Without a judge's verdict, a figure's name that may be null, and lists of true objects."""
+    row = {name: v for name, v in row.items() if not _NO_ROLE.search(name)}
+    return {
+        name: "" if isinstance(v, list) and _TRUTH.search(name) else v for name, v in row.items()
+    }
+
+
+def _with_caption(row: Cells, chosen: Mapping[str, str]) -> Mapping[str, str]:
+    """Elsewhere a column `caption` is as often the reference."""
+    alone = "caption" in row and row.keys().isdisjoint([*NAMES_FOR["response"], "text"])
+    return {"response": "caption", **chosen} if alone else chosen
+
+
+def _run_of(model: str, rows: Rows, matched: Matched, manifest: Manifest | None) -> Run:
+    questions = {asked.question_id: asked for asked in matched.questions if asked}
+    if not questions:
+        raise ValueError("it has none of the questions")
+    kept = [(r, q.question_id) for r, q in zip(rows.responses, matched.questions, strict=True) if q]
+    last = last_of_each(rows.path, [pair[0] for pair in kept], [pair[1] for pair in kept])
+    predictions = [
+        Prediction(
+            replace(questions[key], extra=own.extra | questions[key].extra),
+            own.text,
+            None,
+            own.p_yes,
+        )
+        for key, own in last.items()
+    ]
+    benchmark, table = matched.benchmark, answer_table(predictions)
+    # The run's own wording is shown, but a question stays the same under any prompt.
+    table["question"] = [own.question or questions[key].question for key, own in last.items()]
+    table["item"] = [str(key) for key in last]
+    table = benchmark.scorer.reread(table)
+    if benchmark.scorer.free_text:
+        _check_descriptions(rows, table, benchmark)
+    is_ours = manifest and manifest.benchmark == benchmark.name
+    size = manifest.n_expected if manifest and is_ours else matched.n_expected
+    return Run(
+        model, benchmark.name, table, str(rows.path), size, manifest, edition=matched.edition
+    )
+
+
+def _check_descriptions(rows: Rows, table: pd.DataFrame, benchmark: Benchmark) -> None:
+    if empty := int((table["answer"] != table["label"]).sum()):
+        if empty == len(table):
+            raise ValueError("all of its responses are empty")
+        message = "%s: %d of %d descriptions are missing, and are left out."
+        log.warning(message, rows.path, empty, len(table))
+    if not describes_its_images(table, benchmark.scorer):
+        cause = "its descriptions fit other images as well as their own, so the ids may be wrong"
+        first: Response = rows.responses[0]
+        if not (rows.demanded or first.image):
+            raise ValueError(f"{cause}. To score it so anyway, add --benchmark {benchmark.name}")
+        log.warning("%s: %s.", rows.path, cause)

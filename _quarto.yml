@@ -2,7 +2,11 @@ project:
   type: website
   output-dir: _site
   render:
+    - index.qmd
     - paper/index.qmd
+    - paper/runs.qmd
+    - results/atlas/notebooks/*.ipynb
+    - results/suite/notebooks/*.ipynb
     - results/published/notebooks/*.ipynb
     - results/scenes/notebooks/*.ipynb
     - results/toolkit/notebooks/*.ipynb
@@ -16,7 +20,8 @@ metadata-files:
   - results/published/numbers/02_repope.yml
   - results/published/numbers/03_dashb.yml
   - results/published/numbers/04_xpope.yml
-  - results/scenes/numbers/03_dashb.yml
+  - results/atlas/numbers/11_atlas.yml
+  - results/suite/numbers/09_suite.yml
   - results/scenes/numbers/04_xpope.yml
   - results/scenes/numbers/06_contamination.yml
 
@@ -25,6 +30,12 @@ website:
   navbar:
     left:
       - {text: Paper, href: paper/index.qmd}
+      - {text: PDF, href: paper/index.pdf}
+      - text: Atlas
+        menu:
+          - {text: Every run, href: paper/runs.qmd}
+          - {text: What they show, href: results/atlas/notebooks/11_atlas.ipynb}
+          - {text: Beside POPE, href: results/suite/notebooks/09_suite.ipynb}
       - text: Published study
         menu:
           - {text: POPE, href: results/published/notebooks/01_pope.ipynb}
@@ -43,24 +54,28 @@ website:
           - {text: Report card, href: results/scenes/notebooks/07_report_card.ipynb}
       - text: Toolkit
         menu:
+          - {text: Your method, href: results/toolkit/notebooks/10_your_method.ipynb}
           - {text: Running a model, href: results/toolkit/notebooks/00_inference.ipynb}
           - {text: Speed, href: results/toolkit/notebooks/08_speed.ipynb}
       - text: Manual
         menu:
           - docs/install.md
           - docs/scoring.md
+          - docs/comparing.md
           - docs/report-card.md
+          - docs/benchmarks.md
+          - docs/inference.md
+          - docs/your-method.md
+          - docs/models.md
+          - docs/clusters.md
+          - docs/speed.md
+          - docs/contamination.md
+          - docs/xpope.md
+          - docs/scenes.md
           - docs/notebooks.md
           - docs/metrics.md
           - docs/data.md
           - docs/formats.md
-          - docs/inference.md
-          - docs/models.md
-          - docs/clusters.md
-          - docs/speed.md
-          - docs/xpope.md
-          - docs/scenes.md
-          - docs/contamination.md
           - docs/architecture.md
 
 format:
@@ -69,6 +84,7 @@ format:
     theme: default
     html-math-method: mathml
     css: paper/site.css
+    lightbox: true
     toc: true
     toc-expand: true
     code-fold: true

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -41,7 +41,10 @@ _FIXED_STUDY = {
 }
 # Those in which the reader's runs join the study's.
 COMPARING = ("01_pope", "02_repope", "03_dashb", "04_xpope")
-_DOWNLOADS = {SUITE: fetch_suite, ATLAS: partial(study_files, ATLAS)}
+_DOWNLOADS: dict[str | None, Callable[[], list[Path]]] = {
+    SUITE: fetch_suite,
+    ATLAS: partial(study_files, ATLAS),
+}
 _AT_ONCE = 2
 _NO_QUARTO = (
     "The notebooks were executed, but the site was not rendered: Quarto is not on the PATH. Get it "

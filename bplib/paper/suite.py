@@ -13,11 +13,13 @@ from bplib.analysis.scores import score_table
 from bplib.benchmarks.catalogue import scorer_of
 from bplib.datasets.download import fetch, listed_file
 from bplib.errors import UnavailableError
+from bplib.parsing import UNKNOWN
 from bplib.predictions.load import load_runs
 from bplib.report.page import Page, check_settings
 from bplib.runs import Run
 from bplib.scoring.compare import compare_runs
 from bplib.scoring.evaluator import under_rule
+from bplib.scoring.named_runs import caught_warnings
 
 SUITE = "suite"
 
@@ -37,11 +39,13 @@ def open_suite(output_dir: str | Path, n_boot: int, seed: int) -> tuple[Page, di
     page, listed = Page("09_suite", SUITE, output_dir), suite_files()
     try:
         named = zip(listed["run"], listed["benchmark"], fetch_suite(), strict=True)
-        runs = {name: load_runs(path, benchmark, model=name)[0] for name, benchmark, path in named}
+        with caught_warnings():  # They name paths of this machine, and the table has their counts.
+            runs = {name: load_runs(path, on, model=name)[0] for name, on, path in named}
     except UnavailableError as error:
         page.say(f"The public outputs are out of reach, so there is nothing to show. {error}")
         return page, {}
-    page.table(listed, "run", "model", "benchmark", "repository", repository="Released by")
+    listed["n_unknown"] = [(run.table["answer"] == UNKNOWN).sum() for run in runs.values()]
+    page.table(listed, "run", "model", "benchmark", "n_unknown", "repository", repository="From")
     return page, runs
 
 

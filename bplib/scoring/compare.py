@@ -20,6 +20,7 @@ from bplib.scoring.evaluator import rule_for
 from bplib.scoring.rescore import rescored_runs
 
 _OF_YES_AND_NO = {"fp": "false_positives", "yes_rate": "yes_rate", "d_prime": "d_prime"}
+_MOST_COVERAGE_LOST = 0.05
 Named = Mapping[str, Sequence[Run]]
 
 
@@ -143,7 +144,7 @@ def _tests(
 def _at_matched_length(
     lineup: Lineup, name: str, other: str, metrics: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
-    """A gain is more than brevity if it is there at equal length, where no less is found."""
+    """A gain is more than brevity if it is there at equal length, where little less is found."""
     coverage, faults = lineup.scorer.coverage, lineup.scorer.lower_is_better
     whole = lineup.differences(name, other, [coverage, "length"])
     matched = whole | dict.fromkeys(faults, Difference(np.nan, np.nan))
@@ -152,7 +153,7 @@ def _at_matched_length(
             name, other, [coverage, *faults]
         )
     # Words that name nothing would otherwise make a short caption long.
-    finds_less = matched[coverage].estimate < 0 and matched[coverage].p <= ALPHA
+    finds_less = matched[coverage].estimate < -_MOST_COVERAGE_LOST
     changes = whole[coverage].interval("recall_change") | whole["length"].interval("length_change")
     changes |= matched[coverage].interval("matched_recall_change")
     return {

@@ -47,7 +47,7 @@ def load_named(
 ) -> NamedRuns:
     runs: dict[str, list[Run]] = {}
     errors = []
-    with _caught_warnings() as notes:
+    with caught_warnings() as notes:
         for name, given in paths.items():
             own: dict[Path, list[Run]] = {}
             items = [given] if isinstance(given, str | PathLike) else list(given)
@@ -83,7 +83,7 @@ def _titled(name: str, runs: list[Run]) -> list[Run]:
 
 
 @contextmanager
-def _caught_warnings() -> Iterator[list[Note]]:
+def caught_warnings() -> Iterator[list[Note]]:
     """The readers warn of each file by itself. A message's template is its kind."""
     notes: list[Note] = []
 

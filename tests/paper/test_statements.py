@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from bplib.paper.init import init_project
+from bplib.paper.statements import STATEMENTS, broken_statements, prose_of
+from bplib.paths import shipped_root
+
+
+def test_every_statement_is_made_and_borne_out():
+    prose = prose_of(shipped_root())
+    assert [words for own in STATEMENTS.values() for words in own if words not in prose] == []
+    assert broken_statements(shipped_root()) == []
+
+
+@pytest.mark.parametrize(
+    ("report", "change", "words"),
+    [
+        ("published/reports/04_xpope", {"n_drops": 11}, "Every model does worse on both"),
+        ("atlas/reports/11_atlas", {"n_lose_to_greedy": 4}, "every one of them loses to it"),
+        ("suite/reports/09_suite", {"gains": []}, "each of those gains remains"),
+    ],
+)
+def test_a_statement_breaks_with_its_numbers_unless_it_is_rewritten(
+    tmp_path, report, change, words
+):
+    init_project(tmp_path)
+    path, paper = tmp_path / f"results/{report}.json", tmp_path / "paper/index.qmd"
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change))
+    (broken,) = broken_statements(tmp_path)
+    assert words in broken
+    paper.write_text(paper.read_text("utf-8").replace(words, "Something else"), "utf-8")
+    assert broken_statements(tmp_path) == []

@@ -20,7 +20,7 @@ jobs:
           path: |
             ~/.cache/bplib
             ~/.cache/huggingface
-          key: data-${{ hashFiles('bplib/datasets/pinned.txt') }}
+          key: data-${{ hashFiles('bplib/datasets/pinned.txt', 'bplib/**/*.csv') }}
       - run: ./run test
       - run: ./run paper
       - uses: actions/upload-pages-artifact@v3

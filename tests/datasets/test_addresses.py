@@ -7,11 +7,14 @@ import requests
 
 from bplib.benchmarks.catalogue import CATALOGUE
 from bplib.datasets import archives
-from bplib.datasets.download import _checksums, _source_of, fetch, pinned
+from bplib.datasets.download import _checksums, _source_of, fetch, listed_file, pinned
+from bplib.paper.suite import suite_files
+from bplib.scoring.atlas import atlas_files
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("BPLIB_CHECK_ADDRESSES"), reason="BPLIB_CHECK_ADDRESSES is not set"
 )
+LISTED = [*atlas_files().to_dict("records"), *suite_files().to_dict("records")]
 LARGE = [archives._COCO, *archives._GENOME_ARCHIVES.values(), *archives.TABLES.values()]
 
 
@@ -23,6 +26,11 @@ def nothing_cached(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", _checksums())
 def test_a_pinned_file_has_its_checksum(path):
     assert fetch(pinned(path)).stat().st_size
+
+
+@pytest.mark.parametrize("row", LISTED, ids=lambda row: row["run"])
+def test_a_listed_run_has_its_checksum(row):
+    assert fetch(listed_file(row)).stat().st_size
 
 
 @pytest.mark.parametrize("remote", LARGE, ids=lambda remote: remote.relative_path)

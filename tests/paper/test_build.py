@@ -9,6 +9,7 @@ from bplib.errors import InputError
 from bplib.paper.build import render
 from bplib.paper.init import init_project
 from bplib.paths import shipped_root
+from tests.made_up import answered, plain_rows, write_lines
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +67,19 @@ def test_unresolved_references_are_noticed(tmp_path):
     (tmp_path / "index.qmd").write_text("See @fig-absent and {{< meta no.such.key >}}.")
     problems = " ".join(render(tmp_path))
     assert "unresolved ?@fig-absent" in problems and "unresolved ?meta:no.such.key" in problems
+
+
+@needs_quarto
+def test_a_blank_project_builds_a_paper_of_the_users_runs(tmp_path, offline, monkeypatch):
+    init_project(project := tmp_path / "my paper", blank=True)
+    for name in ("base", "ours_seed0", "ours_seed1"):
+        rows = answered(plain_rows(), 0.6 if name == "base" else 0.9, seed=name)
+        write_lines(project / f"results/predictions/{name}_xpope_existence.jsonl", rows)
+    monkeypatch.delenv("BPLIB_RESULTS")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    command = [sys.executable, "-m", "bplib", "paper"]
+    done = subprocess.run(command, cwd=project, capture_output=True, text=True)
+    assert done.returncode == 0 and "unresolved" not in done.stderr, done.stderr
+    page = (project / "_site/paper/index.html").read_text("utf-8")
+    assert "We compare 2 methods" in page and "±" in page and "Beyond" not in page
+    assert (project / "_site/paper/index.pdf").exists()

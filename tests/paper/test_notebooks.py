@@ -131,3 +131,30 @@ def test_the_paper_republishes_no_downloaded_row():
         text = path.read_text("utf-8")
         assert "answers has" in text and "COCO" not in text.replace("COCO's", "")
         assert "Is there a" not in text and "Can you see" not in text
+
+
+@pytest.mark.parametrize("notebook", ANALYSES)
+def test_a_study_of_your_runs_alone_is_not_called_anyone_elses(tmp_path, notebook):
+    for name in "ab":
+        write_lines(tmp_path / f"runs/{name}_dashb.jsonl", answered(scene_rows("dashb"), seed=name))
+    report = run_notebook(notebook, tmp_path, study="yours", predictions_dir=tmp_path / "runs")
+    assert (report["study"], report["groups"]) == ("yours", {"All": ["a", "b"]})
+    assert load_study("scenes", tmp_path / "runs", "a,b").description == "your own runs"
+
+
+def test_with_yours_is_not_available_where_you_have_no_run(tmp_path):
+    write_lines(tmp_path / "runs/new_pope_random.jsonl", answered(scene_rows("pope_random")))
+    report = run_notebook("04", tmp_path, predictions_dir=tmp_path / "runs")
+    judged = [row for row in report["claims"] if row["group"] == "With yours"]
+    assert {(r["claim"], r["reading"]) for r in judged if r["verdict"] != "n/a"} == {
+        ("saturated", "random"),
+        ("reordered", "random, re-scored"),
+    }
+
+
+def test_the_papers_pages_ignore_your_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("BPLIB_RESULTS", str(tmp_path))
+    write_lines(tmp_path / "predictions/new_dashb.jsonl", answered(scene_rows("dashb")))
+    assert load_study("scenes").yours == ["new"]
+    monkeypatch.setenv("BPLIB_PAPER", "*")
+    assert load_study("scenes").yours == []

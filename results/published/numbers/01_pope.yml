@@ -9,7 +9,7 @@ published_pope:
           cv: '0.064'
           cv_ci: 0.064 \[0.058, 0.071\]
           pairs: '15'
-          pairs_separated: '13'
+          pairs_separated: '12'
         accuracy:
           cv: '0.048'
           cv_ci: 0.048 \[0.043, 0.052\]

@@ -10,7 +10,7 @@ scenes_dashb:
   leader:
     model: SmolVLM-500M
     accuracy: '0.987'
-    accuracy_ci: 0.987 \[0.970, 1.000\]
+    accuracy_ci: 0.987 \[0.949, 0.996\]
   saturation:
     all:
       pope_adversarial:
@@ -27,12 +27,12 @@ scenes_dashb:
       dashb:
         f1:
           cv: '0.492'
-          cv_ci: 0.492 \[0.399, 0.597\]
+          cv_ci: 0.492 \[0.399, 0.596\]
           pairs: '6'
           pairs_separated: '6'
         accuracy:
           cv: '0.228'
-          cv_ci: 0.228 \[0.202, 0.252\]
+          cv_ci: 0.228 \[0.201, 0.254\]
           pairs: '6'
           pairs_separated: '6'
     full_precision:
@@ -55,7 +55,7 @@ scenes_dashb:
           pairs_separated: '1'
         accuracy:
           cv: '0.189'
-          cv_ci: 0.189 \[0.153, 0.223\]
+          cv_ci: 0.189 \[0.150, 0.224\]
           pairs: '1'
           pairs_separated: '1'
   agreement:

@@ -8,19 +8,19 @@ scenes_xpope:
     f1:
       model: SmolVLM-500M
       h_total: '0.666'
-      h_total_ci: 0.666 \[0.618, 0.706\]
+      h_total_ci: 0.666 \[0.616, 0.704\]
       rank: '1'
       rank_ci: 1 \[1, 2\]
     accuracy:
       model: SmolVLM-500M
       h_total: '0.739'
-      h_total_ci: 0.739 \[0.710, 0.765\]
+      h_total_ci: 0.739 \[0.708, 0.762\]
       rank: '1'
       rank_ci: 1 \[1, 1\]
   most_often_first:
     model: SmolVLM-500M
     share_first: '0.947'
-    share_first_ci: 0.947 \[0.398, 1.000\]
+    share_first_ci: 0.947 \[0.392, 1.000\]
   text_only:
     xpope_existence:
       accuracy: '0.233'
@@ -221,96 +221,96 @@ scenes_xpope:
         random:
           f1:
             estimate: '0.411'
-            estimate_ci: 0.411 \[0.317, 0.518\]
+            estimate_ci: 0.411 \[0.320, 0.518\]
             verdict: holds
           accuracy:
             estimate: '0.163'
-            estimate_ci: 0.163 \[0.132, 0.192\]
+            estimate_ci: 0.163 \[0.131, 0.194\]
             verdict: holds
         popular:
           f1:
             estimate: '0.411'
-            estimate_ci: 0.411 \[0.316, 0.518\]
+            estimate_ci: 0.411 \[0.317, 0.516\]
             verdict: holds
           accuracy:
             estimate: '0.162'
-            estimate_ci: 0.162 \[0.131, 0.191\]
+            estimate_ci: 0.162 \[0.130, 0.194\]
             verdict: holds
         adversarial:
           f1:
             estimate: '0.405'
-            estimate_ci: 0.405 \[0.310, 0.513\]
+            estimate_ci: 0.405 \[0.310, 0.512\]
             verdict: holds
           accuracy:
             estimate: '0.154'
-            estimate_ci: 0.154 \[0.121, 0.185\]
+            estimate_ci: 0.154 \[0.120, 0.187\]
             verdict: holds
       full_precision:
         random:
           f1:
             estimate: '0.284'
-            estimate_ci: 0.284 \[0.201, 0.386\]
+            estimate_ci: 0.284 \[0.197, 0.386\]
             verdict: holds
           accuracy:
             estimate: '0.164'
-            estimate_ci: 0.164 \[0.129, 0.198\]
+            estimate_ci: 0.164 \[0.125, 0.199\]
             verdict: holds
         popular:
           f1:
             estimate: '0.290'
-            estimate_ci: 0.290 \[0.207, 0.394\]
+            estimate_ci: 0.290 \[0.205, 0.394\]
             verdict: holds
           accuracy:
             estimate: '0.170'
-            estimate_ci: 0.170 \[0.132, 0.206\]
+            estimate_ci: 0.170 \[0.130, 0.207\]
             verdict: holds
         adversarial:
           f1:
             estimate: '0.283'
-            estimate_ci: 0.283 \[0.199, 0.388\]
+            estimate_ci: 0.283 \[0.198, 0.386\]
             verdict: holds
           accuracy:
             estimate: '0.164'
-            estimate_ci: 0.164 \[0.127, 0.200\]
+            estimate_ci: 0.164 \[0.124, 0.202\]
             verdict: holds
     harder:
       all:
         attribute:
           f1:
             estimate: '0.393'
-            estimate_ci: 0.393 \[0.347, 0.442\]
+            estimate_ci: 0.393 \[0.340, 0.436\]
             verdict: holds
           accuracy:
             estimate: '0.285'
-            estimate_ci: 0.285 \[0.252, 0.319\]
+            estimate_ci: 0.285 \[0.245, 0.316\]
             verdict: holds
         relation:
           f1:
             estimate: '0.437'
-            estimate_ci: 0.437 \[0.383, 0.496\]
+            estimate_ci: 0.437 \[0.375, 0.490\]
             verdict: holds
           accuracy:
             estimate: '0.336'
-            estimate_ci: 0.336 \[0.300, 0.373\]
+            estimate_ci: 0.336 \[0.291, 0.369\]
             verdict: holds
       full_precision:
         attribute:
           f1:
             estimate: '0.409'
-            estimate_ci: 0.409 \[0.356, 0.466\]
+            estimate_ci: 0.409 \[0.345, 0.458\]
             verdict: holds
           accuracy:
             estimate: '0.309'
-            estimate_ci: 0.309 \[0.270, 0.348\]
+            estimate_ci: 0.309 \[0.259, 0.341\]
             verdict: holds
         relation:
           f1:
             estimate: '0.384'
-            estimate_ci: 0.384 \[0.323, 0.447\]
+            estimate_ci: 0.384 \[0.314, 0.440\]
             verdict: holds
           accuracy:
             estimate: '0.335'
-            estimate_ci: 0.335 \[0.294, 0.379\]
+            estimate_ci: 0.335 \[0.283, 0.372\]
             verdict: holds
   n_answers: 4,000
   n_unknown: '0'

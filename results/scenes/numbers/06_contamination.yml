@@ -26,7 +26,7 @@ scenes_contamination:
       original_accuracy: '0.381'
       perturbed_accuracy: '0.357'
       delta: −0.024
-      delta_ci: −0.024 \[−0.110, 0.057\]
+      delta_ci: −0.024 \[−0.113, 0.062\]
       lost: '49'
       gained: '44'
       p_value: '0.331'
@@ -37,95 +37,95 @@ scenes_contamination:
       original_accuracy: '0.510'
       perturbed_accuracy: '0.548'
       delta: '0.038'
-      delta_ci: 0.038 \[−0.062, 0.143\]
+      delta_ci: 0.038 \[−0.072, 0.154\]
       lost: '49'
       gained: '57'
       p_value: '0.796'
       verdict: no\_evidence
-      detectable_drop: '0.211'
+      detectable_drop: '0.215'
       blind_accuracy: '0.260'
     lora_epoch1:
       original_accuracy: '0.243'
       perturbed_accuracy: '0.248'
       delta: '0.005'
-      delta_ci: 0.005 \[−0.086, 0.090\]
+      delta_ci: 0.005 \[−0.092, 0.097\]
       lost: '51'
       gained: '52'
       p_value: '0.662'
       verdict: no\_evidence
-      detectable_drop: '0.195'
+      detectable_drop: '0.197'
       blind_accuracy: '0.300'
     lora_epoch2:
       original_accuracy: '0.248'
       perturbed_accuracy: '0.229'
       delta: −0.019
-      delta_ci: −0.019 \[−0.095, 0.071\]
+      delta_ci: −0.019 \[−0.103, 0.072\]
       lost: '52'
       gained: '48'
       p_value: '0.528'
       verdict: no\_evidence
-      detectable_drop: '0.204'
+      detectable_drop: '0.206'
       blind_accuracy: '0.240'
     lora_epoch3:
       original_accuracy: '0.500'
       perturbed_accuracy: '0.252'
       delta: −0.248
-      delta_ci: −0.248 \[−0.333, −0.167\]
+      delta_ci: −0.248 \[−0.333, −0.164\]
       lost: '84'
       gained: '32'
       p_value: \<0.001
       verdict: contaminated
-      detectable_drop: '0.181'
+      detectable_drop: '0.188'
       blind_accuracy: '0.260'
     lora_epoch5:
       original_accuracy: '0.619'
       perturbed_accuracy: '0.290'
       delta: −0.329
-      delta_ci: −0.329 \[−0.414, −0.248\]
+      delta_ci: −0.329 \[−0.415, −0.246\]
       lost: '101'
       gained: '32'
       p_value: \<0.001
       verdict: contaminated
-      detectable_drop: '0.169'
+      detectable_drop: '0.176'
       blind_accuracy: '0.200'
     standard_epoch1:
       original_accuracy: '0.290'
       perturbed_accuracy: '0.171'
       delta: −0.119
-      delta_ci: −0.119 \[−0.200, −0.029\]
+      delta_ci: −0.119 \[−0.205, −0.021\]
       lost: '59'
       gained: '34'
       p_value: '0.088'
       verdict: no\_evidence
-      detectable_drop: '0.207'
+      detectable_drop: '0.205'
       blind_accuracy: '0.320'
     standard_epoch2:
       original_accuracy: '0.257'
       perturbed_accuracy: '0.229'
       delta: −0.029
-      delta_ci: −0.029 \[−0.110, 0.062\]
+      delta_ci: −0.029 \[−0.118, 0.062\]
       lost: '54'
       gained: '48'
       p_value: '0.472'
       verdict: no\_evidence
-      detectable_drop: '0.205'
+      detectable_drop: '0.210'
       blind_accuracy: '0.240'
     standard_epoch3:
       original_accuracy: '0.500'
       perturbed_accuracy: '0.219'
       delta: −0.281
-      delta_ci: −0.281 \[−0.376, −0.186\]
+      delta_ci: −0.281 \[−0.380, −0.174\]
       lost: '97'
       gained: '38'
       p_value: \<0.001
       verdict: contaminated
-      detectable_drop: '0.190'
+      detectable_drop: '0.193'
       blind_accuracy: '0.280'
     standard_epoch5:
       original_accuracy: '0.667'
       perturbed_accuracy: '0.181'
       delta: −0.486
-      delta_ci: −0.486 \[−0.576, −0.390\]
+      delta_ci: −0.486 \[−0.585, −0.390\]
       lost: '125'
       gained: '23'
       p_value: \<0.001
@@ -136,45 +136,45 @@ scenes_contamination:
       original_accuracy: '0.314'
       perturbed_accuracy: '0.310'
       delta: −0.005
-      delta_ci: −0.005 \[−0.110, 0.105\]
+      delta_ci: −0.005 \[−0.113, 0.103\]
       lost: '56'
       gained: '55'
       p_value: '0.624'
       verdict: no\_evidence
-      detectable_drop: '0.196'
+      detectable_drop: '0.195'
       blind_accuracy: '0.220'
     control_epoch2:
       original_accuracy: '0.300'
       perturbed_accuracy: '0.314'
       delta: '0.014'
-      delta_ci: 0.014 \[−0.067, 0.095\]
+      delta_ci: 0.014 \[−0.072, 0.103\]
       lost: '51'
       gained: '54'
       p_value: '0.714'
       verdict: no\_evidence
-      detectable_drop: '0.193'
+      detectable_drop: '0.196'
       blind_accuracy: '0.280'
     control_epoch3:
       original_accuracy: '0.367'
       perturbed_accuracy: '0.300'
       delta: −0.067
-      delta_ci: −0.067 \[−0.162, 0.024\]
+      delta_ci: −0.067 \[−0.164, 0.021\]
       lost: '58'
       gained: '44'
       p_value: '0.204'
       verdict: no\_evidence
-      detectable_drop: '0.172'
+      detectable_drop: '0.173'
       blind_accuracy: '0.240'
     control_epoch5:
       original_accuracy: '0.495'
       perturbed_accuracy: '0.490'
       delta: −0.005
-      delta_ci: −0.005 \[−0.100, 0.090\]
+      delta_ci: −0.005 \[−0.108, 0.092\]
       lost: '54'
       gained: '53'
       p_value: '0.633'
       verdict: no\_evidence
-      detectable_drop: '0.171'
+      detectable_drop: '0.175'
       blind_accuracy: '0.220'
   n_questions: '210'
   n_scenes: '42'

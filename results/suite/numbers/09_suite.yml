@@ -1,0 +1,92 @@
+suite_suite:
+  floors:
+    f1:
+      score: '0.741'
+      score_ci: 0.741 \[0.734, 0.749\]
+      floor: '0.797'
+      official: '0.000'
+    accuracy:
+      score: '0.715'
+      score_ci: 0.715 \[0.708, 0.722\]
+      floor: '0.663'
+      official: '0.000'
+    a_acc:
+      score: '0.522'
+      score_ci: 0.522 \[0.492, 0.553\]
+      floor: '0.578'
+      official: '0.523'
+    f_acc:
+      score: '0.223'
+      score_ci: 0.223 \[0.177, 0.271\]
+      floor: '0.121'
+      official: '0.223'
+    q_acc:
+      score: '0.204'
+      score_ci: 0.204 \[0.160, 0.249\]
+      floor: '0.200'
+      official: '0.207'
+  cut:
+    '16':
+      chair_s: '0.030'
+      chair_s_ci: 0.030 \[0.016, 0.046\]
+      recall: '0.437'
+      recall_ci: 0.437 \[0.411, 0.464\]
+    '32':
+      chair_s: '0.098'
+      chair_s_ci: 0.098 \[0.072, 0.128\]
+      recall: '0.567'
+      recall_ci: 0.567 \[0.542, 0.592\]
+    '48':
+      chair_s: '0.186'
+      chair_s_ci: 0.186 \[0.152, 0.222\]
+      recall: '0.655'
+      recall_ci: 0.655 \[0.631, 0.678\]
+    '64':
+      chair_s: '0.306'
+      chair_s_ci: 0.306 \[0.264, 0.348\]
+      recall: '0.729'
+      recall_ci: 0.729 \[0.708, 0.750\]
+    '80':
+      chair_s: '0.388'
+      chair_s_ci: 0.388 \[0.344, 0.432\]
+      recall: '0.778'
+      recall_ci: 0.778 \[0.759, 0.798\]
+    '512':
+      chair_s: '0.448'
+      chair_s_ci: 0.448 \[0.406, 0.492\]
+      recall: '0.800'
+      recall_ci: 0.800 \[0.781, 0.820\]
+  gains:
+    opera:
+      difference: −0.002
+      difference_ci: −0.002 \[−0.043, +0.039\]
+      matched_difference: \+0.026
+      matched_difference_ci: \+0.026 \[−0.015, +0.067\]
+    shield:
+      difference: −0.078
+      difference_ci: −0.078 \[−0.122, −0.034\]
+      matched_difference: −0.072
+      matched_difference_ci: −0.072 \[−0.113, −0.031\]
+    vcd:
+      difference: \+0.100
+      difference_ci: \+0.100 \[+0.052, +0.148\]
+      matched_difference: \+0.082
+      matched_difference_ci: \+0.082 \[+0.037, +0.127\]
+    marine:
+      difference: −0.038
+      difference_ci: −0.038 \[−0.061, −0.015\]
+      matched_difference: −0.022
+      matched_difference_ci: −0.022 \[−0.037, −0.007\]
+    agla_with_sam:
+      difference: −0.004
+      difference_ci: −0.004 \[−0.012, +0.004\]
+      matched_difference: −0.003
+      matched_difference_ci: −0.003 \[−0.011, +0.005\]
+    llava_next_with_vcd:
+      difference: −0.029
+      difference_ci: −0.029 \[−0.042, −0.016\]
+      matched_difference: −0.021
+      matched_difference_ci: −0.021 \[−0.034, −0.007\]
+  n_pairs: '6'
+  n_better: '3'
+  n_beyond_brevity: '3'

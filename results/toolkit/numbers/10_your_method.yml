@@ -1,0 +1,1 @@
+toolkit_your_method: {}

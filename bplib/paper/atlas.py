@@ -194,7 +194,7 @@ def consensus_table(atlas: Atlas, suspects: pd.DataFrame, n_boot: int, seed: int
 def write_listing(atlas: Atlas, scores: pd.DataFrame, path: Path) -> None:
     """For the site's table of every run. Quarto reads each field as Markdown."""
     accuracy, items = scores.pivot(index="model", columns="benchmark", values="accuracy"), []
-    for run, row in atlas.about.iterrows():
+    for run, row in atlas.about.loc[accuracy[SPLIT].sort_values(ascending=False).index].iterrows():
         item = {
             name: escape_markdown(row[name])
             for name in ("method", "prompt", "decoding", "confidence")

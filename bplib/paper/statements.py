@@ -180,6 +180,7 @@ STATEMENTS: dict[str, dict[str, Callable[[_Report], Any]]] = {
             r("n_over_sampling") > r("n_significant") / 2
         ),
         "every one of them loses to it": lambda r: r("n_lose_to_greedy") == r("n_meet_greedy") > 0,
+        "by saying yes less often": lambda r: r("threshold")["difference_low"].item() > 0,
         "few are shown to be sight": _few_beyond_threshold,
         "few of the gains claimed for methods can be told from": _few_beyond_threshold,
         "LLaVA-1.5-7B is behind about half of it": lambda r: (
@@ -210,7 +211,7 @@ def broken_statements(root: Path) -> list[str]:
         for words in made if (root / "results" / name).parent.is_dir() else ():
             try:
                 holds = statements[words](_Report(root, name))
-            except (LookupError, ValueError):
+            except (LookupError, NameError, ValueError):
                 holds = False
             broken += [] if holds else [f"“{words}” (results/{name})"]
     return broken

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -24,6 +25,7 @@ from bplib.records import YES_NO_LABELS, Question, same_id
 log = logging.getLogger(__name__)
 
 _LISTED = 5
+_VERDICT = re.compile(r"\W*(?:yes\b|no(?:[.,]|\W*$)|(?:true|false|[a-j])\W*$)", re.I)
 _DESCRIBE = re.compile(r"\b(?:describ|descript|caption)", re.I)
 _AMBER_WORDING = re.compile(r"describe this image|in this image\?|direct contact between", re.I)
 _MME_INSTRUCTION = re.compile(r"answer yes or no|single word or phrase", re.I)
@@ -65,9 +67,13 @@ class Matcher:
     part_of: Callable[[Cells], Benchmark | None] = lambda _: None
 
 
+def _places_in(row: Cells) -> list[Cells]:
+    """lmms-eval keeps a question's own fields within another."""
+    return [row, *(inner for inner in row.values() if isinstance(inner, dict))]
+
+
 def _cell(row: Cells, role: str) -> Any:
-    """Also where lmms-eval keeps it, within another field."""
-    places = [row, *(inner for inner in row.values() if isinstance(inner, dict))]
+    places = _places_in(row)
     found = (p[name] for name in NAMES_FOR[role] for p in places if p.get(name) not in (None, ""))
     return next(found, None)
 
@@ -93,9 +99,13 @@ def _words(question: str) -> str:
     )
 
 
+def _has_a_verdict(row: Cells) -> bool:
+    return any(isinstance(cell, str) and _VERDICT.match(cell) for cell in row.values())
+
+
 def _claims_chair(row: Cells) -> bool:
     question, image = _cell(row, "question"), _cell(row, "image")
-    if _cell(row, "label") in YES_NO_LABELS if isinstance(_cell(row, "label"), str) else False:
+    if _has_a_verdict(row):
         return False
     if question is None:
         return chair.image_number(image) is not None and bool(row.keys() & {"caption", "image_id"})
@@ -103,10 +113,13 @@ def _claims_chair(row: Cells) -> bool:
     return chair.image_number(image) is not None and bool(_DESCRIBE.search(str(question)))
 
 
+def _require_descriptions(rows: Rows) -> None:
+    if 2 * sum(bool(_VERDICT.match(r.text)) for r in rows.responses) > len(rows.responses):
+        raise ValueError("its responses are yes and no, not descriptions")
+
+
 def _match_chair(rows: Rows) -> Matched:
-    verdicts = sum(r.text.strip(" .").lower() in ("yes", "no") for r in rows.responses)
-    if 2 * verdicts > len(rows.responses):
-        raise ValueError("its responses are yes and no, not captions")
+    _require_descriptions(rows)
     images = [r.image or _cell(row, "image") or r.question_id for row, r in rows]
     questions = chair.questions_about(images)
     return Matched(chair.CHAIR, questions, max(chair.USUAL_SIZE, len(set(images))))
@@ -127,7 +140,8 @@ def _claims_amber(row: Cells) -> bool:
     if not _amber_id(row) or (image and not amber.GENERATIVE.images.may_hold(str(image))):
         return False
     if question is None:
-        return bool(image) or ("id" in row and _cell(row, "label") is None)
+        fits = _has_a_verdict(row) == (_amber_half(row) is amber.DISCRIMINATIVE)
+        return bool(image) or (fits and "id" in row and _cell(row, "label") is None)
     return bool(image or _AMBER_WORDING.search(str(question)))
 
 
@@ -139,10 +153,9 @@ def _match_amber(rows: Rows) -> Matched:
             f"{ids.count(0):,} ids are not AMBER's 1 to {amber.N_ROWS}, such as {odd!r}"
         )
     questions = [amber.all_questions()[number - 1] for number in ids]
-    texts = [response.text.strip(" .").lower() for response in rows.responses]
-    if half is amber.GENERATIVE and 2 * sum(t.startswith(("yes", "no")) for t in texts) > len(ids):
-        raise ValueError(f"its ids up to {amber.N_IMAGES} have yes and no, not descriptions")
-    if half is amber.DISCRIMINATIVE:
+    if half is amber.GENERATIVE:
+        _require_descriptions(rows)
+    else:
         _confirm(questions, rows)
     for asked, response in zip(questions, rows.responses, strict=True):
         if response.image and not response.image.endswith(asked.image):
@@ -151,11 +164,11 @@ def _match_amber(rows: Rows) -> Matched:
 
 
 def _hallusion_id(row: Cells) -> str | None:
-    for place in (row, *(inner for inner in row.values() if isinstance(inner, dict))):
-        if all(name in place for name in hallusionbench.ID_FIELDS):
-            return hallusionbench.id_of(place)
-    found = (str(row.get(name)) for name in ("index", "question_id"))
-    return next(filter(_HALLUSION_ID.fullmatch, found), None)
+    named = (str(row.get(name)) for name in ("index", "question_id"))
+    in_parts = (p for p in _places_in(row) if p.keys() >= set(hallusionbench.ID_FIELDS))
+    return next(
+        chain(filter(_HALLUSION_ID.fullmatch, named), map(hallusionbench.id_of, in_parts)), None
+    )
 
 
 def _judged(row: Cells, response: Response, asked: Question) -> str | None:

@@ -147,10 +147,10 @@ def test_amber_is_joined_by_id_with_no_as_the_positive_class(tmp_path, monkeypat
         0,
     ]
     assert asked["f1_floor"] == 0.8 and asked["partial"] and asked["amber_score"] is None
-    # Of the 251 captions with horses, 51 are of a horse and 50 of a cat, which suggests one.
-    assert (described["hal"], described["cog"]) == pytest.approx((200 / 1004, 50 / 1004))
-    assert described["chair"] == pytest.approx(200 / (251 + 2 * 753))
-    assert described["cover"] == pytest.approx((753 + 51) / 2008)
+    # Of the 251 captions with horses, 50 are of a horse and 50 of a cat, which suggests one.
+    assert (described["hal"], described["cog"]) == pytest.approx((201 / 1004, 50 / 1004))
+    assert described["chair"] == pytest.approx(201 / (251 + 2 * 753))
+    assert described["cover"] == pytest.approx((753 + 50) / 2008)
     assert score(path, "amber_discriminative", rule="official")["precision"] == 1
 
     monkeypatch.setitem(vars(amber.DISCRIMINATIVE), "size", 90)
@@ -188,6 +188,7 @@ def wordy(n):
     return f"A man and a {PETS[n % 5]} on a day" + " with a toilet in view" * (n % 2) + " at noon."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "verdict", "beyond"),
     [
@@ -205,6 +206,7 @@ def test_only_a_real_gain_is_more_than_brevity(tmp_path, text, verdict, beyond):
     assert (row["verdict"], row["beyond_brevity"]) == (verdict, beyond)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "shared"), [(101, 400), (496, 5)])
 def test_other_samples_of_images_are_compared_on_what_they_share(tmp_path, first, shared):
     samples = {"a": range(1, 501), "b": range(first, 601)}
@@ -220,10 +222,10 @@ def test_other_samples_of_images_are_compared_on_what_they_share(tmp_path, first
         (captions(), "amber", "as AMBER"),
         (captions(), "pope_random", "answers CHAIR, not POPE random"),
         (captions(lambda _: ""), None, "empty"),
-        (answered(plain_rows()), "chair", "yes and no, not captions"),
+        (answered(plain_rows()), "chair", "yes and no, not descriptions"),
         (answered(plain_rows()), "mme", "image in one of its subtasks"),
         (answered(plain_rows()), "hallusionbench", "not in today's set"),
-        ([{"id": n, "response": "Yes"} for n in range(1, 50)], None, "yes and no, not descr"),
+        ([{"id": n, "response": "Yes"} for n in range(1, 50)], "amber", "yes and no, not"),
         ([{"id": n, "response": "A dog."} for n in range(1, 50)], None, "ids may be wrong"),
     ],
 )
@@ -280,6 +282,7 @@ def test_a_run_of_our_own_is_scored(name, tmp_path):
     assert not found["partial"] and "does not significantly beat" in Evaluator(path).warnings[-1]
 
 
+@pytest.mark.slow
 def test_a_card_covers_them_all(tmp_path):
     files = {"base": captions(wordy), "ours": captions()}
     base, ours = (write_lines(tmp_path / f"{name}.jsonl", rows) for name, rows in files.items())

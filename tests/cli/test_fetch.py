@@ -122,7 +122,7 @@ def test_dashb_is_unpacked_from_a_data_set_of_the_hubs_shape(tmp_path, monkeypat
     folder = tmp_path / "unpacked"
     unpack_dashb(images, folder, str(tmp_path / "hub"))
     assert {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*.jpg")} == images
-    with pytest.raises(UnavailableError, match="lacks 1 of"):
+    with pytest.raises(UnavailableError, match="lacks 1 images"):
         unpack_dashb(["pos/coco/kite/2.jpg"], folder, str(tmp_path / "hub"))
 
 

@@ -209,13 +209,18 @@ def test_bfloat16_stays_close_to_float32(family, tiny_model, benchmark, tmp_path
 
 
 @each_family
+@pytest.mark.parametrize("alike", [False, True], ids=["padded", "unpadded"])
 def test_descriptions_equal_the_plain_engines_while_finished_rows_leave(
-    family, tiny_model, benchmark, tmp_path, monkeypatch
+    family, alike, tiny_model, benchmark, tmp_path, monkeypatch
 ):
     rows = [replace(q, options=None, label=FREE_TEXT) for q in benchmark.questions]
+    if alike:
+        rows = [replace(rows[0], question_id=n, image=f"{n}.png") for n in range(6)]
+        for n in range(6):
+            picture(n).save(benchmark.image_dir / f"{n}.png")
     described = replace(benchmark, questions=rows, scorer=CATALOGUE["chair"].scorer)
     # Random weights never stop by themselves, so each question gets a length of its own.
-    monkeypatch.setattr(Network, "longest_reply", lambda _, query: 3 + len(query.prompt) % 7)
+    monkeypatch.setattr(Network, "longest_reply", lambda _, query: 3 + int(query.key[:4], 16) % 7)
     plain = predict(tiny_model(family, engine="plain"), described, tmp_path / "plain")
     model, sizes = tiny_model(family), []
     hook = unnoticed(lambda _module, _input, output: sizes.append(len(output.last_hidden_state)))

@@ -33,7 +33,10 @@ def test_a_runs_lines_agree_and_name_known_baselines():
 
 
 def test_a_vanished_file_is_left_out_with_a_note(offline):
-    rows = [{"run": run, "repository": "o/r", "commit": "c", "path": run, "sha256": None} for run in "ab"]
+    rows = [
+        {"run": run, "repository": "o/r", "commit": "c", "path": run, "sha256": None}
+        for run in "ab"
+    ]
     with pytest.raises(BplibError, match="no such file"):
         fetch_listed(rows)
     write_lines(offline / "o/r/c/b", [{}])
@@ -46,7 +49,9 @@ def test_a_vanished_file_is_left_out_with_a_note(offline):
     [("llava-v1.5-7b", "LLaVA-1.5-7B"), ("qwen3vl_8b_vcd", "Qwen3-VL-8B-Instruct"), ("ours", None)],
 )
 def test_a_base_model_is_told_from_a_name(tmp_path_factory, name, model):
-    assert base_model_of([run_of(tmp_path_factory.mktemp("r"), name, answered(plain_rows()))]) == model
+    assert (
+        base_model_of([run_of(tmp_path_factory.mktemp("r"), name, answered(plain_rows()))]) == model
+    )
 
 
 def test_suspects_are_ordered_by_the_share_opposed(tmp_path, offline):
@@ -59,7 +64,9 @@ def test_suspects_are_ordered_by_the_share_opposed(tmp_path, offline):
     found = json.loads(output_of("suspects", tmp_path / "runs", "--json", "--top", 0))
     assert len(found) == 40 and [row["share_opposed"] for row in found[:3]] == [1, 0.75, 0]
     assert found[0]["question"] == rows[7]["question"] and found[0]["image"] == rows[7]["image"]
-    assert "3 or more runs" in str(invoke("suspects", *sorted(tmp_path.glob("runs/*"))[:2]).exception)
+    assert "3 or more runs" in str(
+        invoke("suspects", *sorted(tmp_path.glob("runs/*"))[:2]).exception
+    )
 
 
 @pytest.mark.parametrize(
@@ -83,7 +90,10 @@ def test_a_moved_threshold_on_a_real_run_is_never_beyond_one(published, tmp_path
     moved = kept.assign(raw_answer=np.where(answers["p_yes"] > threshold, "Yes", "No"))
     blind = answers[[*kept.columns.drop("p_yes"), "raw_answer"]]
     ours = write_lines(tmp_path / "moved.jsonl", moved.to_dict("records"))
-    for base in (file_of("l15_steer0"), write_lines(tmp_path / "blind.jsonl", blind.to_dict("records"))):
+    for base in (
+        file_of("l15_steer0"),
+        write_lines(tmp_path / "blind.jsonl", blind.to_dict("records")),
+    ):
         assert last_row({"base": base, "ours": ours})["beyond_threshold"] is False
 
 

@@ -78,6 +78,7 @@ def test_without_a_baseline_pairs_are_tested_with_holms_correction(write):
     assert first["p_value"] == approx(3 * first["p_unadjusted"], abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["conservative", "pope", "vcd", "lmms-eval"])
 @pytest.mark.parametrize("response", ["I'm not sure.", "yes no", None])
 def test_withholding_is_neither_better_nor_bold(write, response, rule):

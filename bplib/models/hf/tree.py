@@ -7,11 +7,13 @@ words that questions share ("Is there a") are computed once.
 
 import inspect
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import torch
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 from torch.nn.utils.rnn import pad_sequence
+from torch.overrides import TorchFunctionMode
 from transformers import DynamicCache
 
 from bplib.models.hf.families import FAMILIES
@@ -21,6 +23,18 @@ from bplib.models.hf.vision import CROSS_MASKS, EncodedImage
 Branch = tuple[int, ...]
 
 _SOFT_CAPS_LOGITS: dict[type, bool] = {}
+_FEW_TOKENS = range(5, 32)
+
+
+class _WeightsFirst(TorchFunctionMode):
+    """For a few tokens, a CPU multiplies weights by inputs up to twice as fast as the reverse."""
+
+    def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is not linear or kwargs or args[1].dtype != torch.float32:
+            return func(*args, **kwargs or {})
+        inputs, weights, bias = (*args, None)[:3]
+        product = (weights @ inputs.flatten(end_dim=-2).T).T.contiguous()
+        return (product if bias is None else product + bias).view(*inputs.shape[:-1], -1)
 
 
 class Forest:
@@ -68,21 +82,27 @@ class Forest:
         positions = torch.stack([self._positions(row, depths[row]) for row in rows], dim=1)
         hidden_from = ~torch.stack([self._visible(row, width, device) for row in rows])[:, None]
         mask = torch.zeros_like(hidden_from, dtype=embeddings.dtype)
+        mask.masked_fill_(hidden_from, torch.finfo(mask.dtype).min)
         # transformers renamed this argument during version 5.
         cache = "cache" if "cache" in inspect.signature(decoder.forward).parameters else None
-        hidden = decoder(
-            inputs_embeds=embeddings,
-            attention_mask=mask.masked_fill_(hidden_from, torch.finfo(mask.dtype).min),
-            position_ids=positions.squeeze(0).to(device),
-            use_cache=self._cache is not None,
-            **{cache or "past_key_values": self._cache},
-            **self._cross_attention(depths, device),
-            **self._deepstack(width, device),
-        ).last_hidden_state
+        # Without a mask, grouped attention need not copy its keys for each head.
+        needs_mask = width > 1 or bool(hidden_from.any())
         columns = [branch[-1] - self._columns_done for _, branch in wanted]
+        is_thin = device.type == "cpu" and len(rows) * width in _FEW_TOKENS
+        with _WeightsFirst() if is_thin and not torch.is_grad_enabled() else nullcontext():
+            hidden = decoder(
+                inputs_embeds=embeddings,
+                attention_mask=mask if needs_mask else None,
+                position_ids=positions.squeeze(0).to(device),
+                use_cache=self._cache is not None,
+                **{cache or "past_key_values": self._cache},
+                **self._cross_attention(depths, device),
+                **self._deepstack(width, device),
+            ).last_hidden_state
+            logits = _logits(self._network, hidden[[rows.index(row) for row, _ in wanted], columns])
         self._columns_done += width
         self._new = [{} for _ in self._images]
-        return _logits(self._network, hidden[[rows.index(row) for row, _ in wanted], columns])
+        return logits
 
     def _without_finished_rows(self) -> list[int]:
         kept = [place for place, row in enumerate(self._rows) if self._new[row]]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ class Run:
         told = made.keys() & {"prompt", "seed", "blind"}
         return Variant(prompt, made.get("seed"), bool(made.get("blind"))) if told else None
 
-    @property
+    @cached_property
     def questions_digest(self) -> str:
         return fingerprint(self.table, "label")
 
@@ -63,7 +64,7 @@ class Run:
     def partial(self) -> bool:
         return self.n_expected is not None and self.n_answered < self.n_expected
 
-    @property
+    @cached_property
     def n_answered(self) -> int:
         """A row that was written twice does not make up for a missing one."""
         return len(self.table.drop_duplicates(["question_id", "item"]))
@@ -83,6 +84,7 @@ def fingerprint(table: pd.DataFrame, column: str) -> str:
     return f"{total % 2**64:016x}"
 
 
+@lru_cache(maxsize=65536)
 def item_key(image: str, question: str) -> str:
     """What makes two rows the same question. Ids do not: POPE's editions number theirs apart."""
     return f"{canonical_image(image)}\n{bare_question(question)}"
@@ -99,7 +101,10 @@ def question_table(questions: Sequence[Question]) -> pd.DataFrame:
         "question_id": pd.Series([same_id(q.question_id) for q in questions], dtype=object),
         "image": [canonical_image(q.image) for q in questions],
         "question": [q.question for q in questions],
-        "item": [item_key(q.image, q.question) + _options_key(q) for q in questions],
+        # As objects, which `isin` looks up many times faster than Arrow's strings.
+        "item": pd.Series(
+            [item_key(q.image, q.question) + _options_key(q) for q in questions], dtype=object
+        ),
         "label": [q.label for q in questions],
         "options": pd.Series([q.options for q in questions], dtype=object),
     }

@@ -116,7 +116,8 @@ def _unofficial_labels(
         if (questions := official.get(run.benchmark)) is None:
             continue
         known = run.table[run.table["item"].isin(questions["item"])]
-        labelled = (known["item"] + known["label"]).isin(questions["item"] + questions["label"])
+        ours, theirs = (own["item"] + own["label"].astype(object) for own in (known, questions))
+        labelled = ours.isin(theirs)
         if wrong := int((~labelled).sum()):
             message = f"{run.name} has {wrong:,} labels that differ from the official ones."
             yield Finding("unofficial labels", (run,), message)

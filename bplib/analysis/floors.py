@@ -5,7 +5,7 @@ import pandas as pd
 
 from bplib.analysis.paired import Lineup
 from bplib.analysis.ranking import ALPHA
-from bplib.analysis.scorers import Scorer
+from bplib.analysis.scorers import Scorer, unknown_as_wrong
 
 _MOST_ANSWERS = 10
 _RESAMPLES = 400
@@ -27,6 +27,12 @@ def floors(answers: pd.DataFrame, scorer: Scorer) -> dict[str, tuple[str, float]
 
 def beats_constant(answers: pd.DataFrame, scorer: Scorer, metric: str, constant: str) -> bool:
     """By the paired test of a comparison, so withheld answers count against the run."""
+    if metric not in (*scorer.in_units, *scorer.lower_is_better):
+        tables = unknown_as_wrong(answers), answers.assign(answer=constant)
+        ours, floor = (scorer.scores(table)[metric] for table in tables)
+        # A difference of two rates has a standard error of about 1 / √units at most.
+        if ours - floor > 2.5 / np.sqrt(answers[scorer.unit].nunique()):
+            return True
     runs = {"run": [answers], "floor": [answers.assign(answer=constant)]}
     lineup = Lineup(runs, scorer, n_boot=_RESAMPLES)
     found = lineup.differences("run", "floor", [metric])

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
-from statsmodels.stats.multitest import multipletests
 
 from bplib.analysis.bootstrap import (
     N_BOOT,
@@ -68,8 +67,10 @@ def holm_tests(
 def holm(p_values: Iterable[float]) -> np.ndarray:
     """An undefined p-value stays so, but counts in the family's size."""
     p = np.array(list(p_values), float)
-    adjusted = multipletests(np.nan_to_num(p, nan=1), method="holm")[1] if len(p) else p
-    return np.where(np.isnan(p), np.nan, adjusted)
+    # statsmodels' version collects garbage at every call, which takes longer than a comparison.
+    order = np.argsort(p)
+    adjusted = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return adjusted.clip(max=1)[np.argsort(order)]
 
 
 def _corrected(tests: pd.DataFrame) -> pd.DataFrame:

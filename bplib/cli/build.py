@@ -1,6 +1,5 @@
 """`bplib build-xpope`, `bplib build-scenes` and `bplib demo`"""
 
-import gc
 import logging
 import random
 from pathlib import Path
@@ -38,8 +37,6 @@ def build_xpope(
 
     # Now, so that a bad path does not show only after minutes of reading.
     output_dir.mkdir(parents=True, exist_ok=True)
-    # The build makes many millions of small objects, and no cycles for the collector to find.
-    gc.set_threshold(100_000)
     sizes = {"existence": existence_size, "attribute": attribute_size, "relation": relation_size}
     splits = build_splits(coco, vg_dir, sizes, seed, pope)
     typer.echo(format_card(write_build(output_dir, splits, seed)))

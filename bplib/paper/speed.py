@@ -53,7 +53,7 @@ def measure_speed(
     n_images: int,
     n_single: int,
     repeats: int = 3,
-    plain_rows: int = 30,
+    plain_rows: int = 15,
 ) -> dict[str, Any]:
     """The median of `repeats` rounds, in each of which both engines take every workload.
 
@@ -115,7 +115,7 @@ def _against_lmms_eval(model: LocalModel, pope: list[QuestionSet], step: int) ->
 def measure_memory(model: str, image_dir: str | Path | None, n_images: int) -> dict[str, Any]:
     """Peak resident memory over POPE's rows for `n_images` photographs, then ten times as many.
 
-    Then over one batch of short captions, and over three.
+    Then over one batch of short captions, and over two.
     """
     require_integer("n_images", n_images, 1)
     pope = select_rows(load_benchmarks(["pope"], image_dir), None, True, False)
@@ -123,13 +123,13 @@ def measure_memory(model: str, image_dir: str | Path | None, n_images: int) -> d
     asked = replace(pope[0], questions=[q for part in pope for q in _only(part, images).questions])
     shared = cast(LocalModel, get_model(model))
     shared.load()
-    shared.free_text_tokens = _CAPTION_TOKENS // 8
+    shared.free_text_tokens = _CAPTION_TOKENS // 16
     captions = _described(_one_row_each(asked))
     a_batch = math.ceil(shared.batch_size * DESCRIPTIONS_A_QUESTION / len(images))
     runs = []
     for workload, benchmark, sizes in (
         ("POPE", asked, (1, 10)),
-        ("Captions", captions, (a_batch, 3 * a_batch)),
+        ("Captions", captions, (a_batch, 2 * a_batch)),
     ):
         for copies in sizes:
             with tempfile.TemporaryDirectory() as folder:

@@ -91,6 +91,7 @@ def _by_image(edition: Edition, response: Response, _position: int) -> list[int]
     return edition.by_item.get((image_key(response.image or ""), _asked(response)), [])
 
 
+@lru_cache(maxsize=65536)
 def _id_key(question_id: int | str | None) -> str:
     return str(question_id and same_id(question_id)).lstrip("0")
 
@@ -155,6 +156,8 @@ def _evidence(joined: Joined) -> tuple[int, int, int, bool]:
 
 
 def _best(candidates: Sequence[Joined]) -> Joined:
+    if len(candidates) == 1:
+        return candidates[0]
     evidence = [_evidence(joined) for joined in candidates]
     best = [c for c, found in zip(candidates, evidence, strict=True) if found == max(evidence)]
     if len({joined.edition.part for joined in best}) > 1:

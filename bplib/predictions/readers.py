@@ -202,7 +202,9 @@ def _is_plain(cell: Any) -> bool:
 
 
 def _text(row: Cells, name: str, required: bool = False) -> str | None:
-    if isinstance(value := row.get(name), list) and len(value) == 1:
+    if (value := row.get(name)) is None and not required:
+        return None
+    if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if isinstance(value, list | dict):
         raise ValueError(f"the {name} must be text, not {value!r}")
@@ -220,6 +222,7 @@ def _lettered_options(row: Cells) -> dict[str, str] | None:
 
 
 def splits_in(text: object) -> tuple[str, ...]:
-    words = re.findall(r"[a-z]+", str(text).lower()) if text else []
+    if not (words := re.findall(r"[a-z]+", str(text).lower()) if text else []):
+        return ()
     short = {"adv": "adversarial", "pop": "popular"}
     return tuple(split for split in SPLITS if split in (short.get(word, word) for word in words))

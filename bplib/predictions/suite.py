@@ -141,7 +141,7 @@ def _run_of(model: str, rows: Rows, matched: Matched, manifest: Manifest | None)
     benchmark, table = matched.benchmark, answer_table(predictions)
     # The run's own wording is shown, but a question stays the same under any prompt.
     table["question"] = [own.question or questions[key].question for key, own in last.items()]
-    table["item"] = [str(key) for key in last]
+    table["item"] = pd.Series([str(key) for key in last], dtype=object)
     table = benchmark.scorer.reread(table)
     if benchmark.scorer.free_text:
         _check_descriptions(rows, table, benchmark)

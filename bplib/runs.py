@@ -69,7 +69,7 @@ class Run:
         """A row that was written twice does not make up for a missing one."""
         return len(self.table.drop_duplicates(["question_id", "item"]))
 
-    @property
+    @cached_property
     def is_yes_no(self) -> bool:
         return bool(self.table["options"].isna().all())
 

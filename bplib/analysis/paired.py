@@ -229,8 +229,10 @@ class Lineup:
 
 def _keyed(table: pd.DataFrame) -> pd.DataFrame:
     """Indexed by a number that is the same for one question in any run."""
-    asked = table[["item", "label"]].assign(time=table.groupby(["item", "label"]).cumcount())
-    return table.set_axis(pd.util.hash_pandas_object(asked, index=False))
+    asked = pd.Series(
+        [*map(hash, zip(table["item"].tolist(), table["label"].tolist(), strict=True))]
+    )
+    return table.set_axis(asked + asked.groupby(asked).cumcount())
 
 
 def _aligned(table: pd.DataFrame, asked: pd.DataFrame) -> pd.DataFrame:

@@ -98,10 +98,12 @@ def confusion_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
     unknown = (answers["answer"] == UNKNOWN).to_numpy(bool)
     right = (answers["answer"] == answers["label"]).to_numpy(bool)
     right, wrong = right & ~unknown, ~right & ~unknown
-    cells: dict[str, object] = {"n": True, "n_unknown": unknown, "unknown_yes": unknown & ~negative}
+    cells = {"n": np.ones_like(right), "n_unknown": unknown, "unknown_yes": unknown & ~negative}
     cells |= {"tp": right & ~negative, "fp": wrong & negative}
     cells |= {"tn": right & negative, "fn": wrong & ~negative}
-    return pd.DataFrame(cells).groupby(units).sum()
+    names, unit = np.unique(units, return_inverse=True)
+    counts = [np.bincount(unit[cell], minlength=len(names)) for cell in cells.values()]
+    return pd.DataFrame(np.column_stack(counts), names, list(cells))
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

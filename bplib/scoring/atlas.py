@@ -86,6 +86,8 @@ def places_in_atlas(runs: Sequence[Run], base_model: str | None) -> list[dict[st
                 f"{group}_ahead": int((theirs > accuracy + 1e-9).sum()),
             }
         spread = plain["strict"].agg(["min", "median", "max"])
+        greedy = plain["strict"][plain["decoding"].str.startswith("greedy")]
+        place["greedy_median"] = greedy.median() if len(greedy) > 2 else None
         places.append(place | {f"same_model_{name}": value for name, value in spread.items()})
     return places
 
@@ -98,13 +100,14 @@ def describe_place(place: dict[str, Any]) -> str:
     if not place["n_same_model"]:
         return text
     low, median, high = (place[f"same_model_{name}"] for name in ("min", "median", "max"))
+    greedy = f"; greedy {place['greedy_median']:.1%}" if place["greedy_median"] else ""
     return text + (
         f" So are {place['same_model_ahead']} of {place['n_same_model']} runs of "
         f"{place['base_model']} without any method, which score {low:.1%} to {high:.1%} (median "
-        f"{median:.1%})."
+        f"{median:.1%}{greedy})."
     )
 
 
 def is_weak(place: dict[str, Any]) -> bool:
-    """Whether most people get over a point more from the same model."""
-    return place["n_same_model"] > 2 and place["accuracy"] < place["same_model_median"] - 0.01
+    """Whether most people get over a point more from the same model by greedy decoding."""
+    return place["accuracy"] < (place["greedy_median"] or 0) - 0.01

@@ -257,7 +257,7 @@ def test_listed_images_are_fetched_described_and_scored(tmp_path, made_up_suite)
     output_of("fetch", "chair", "--image-list", listed)
     assert len(list(CATALOGUE["chair"].images.folder.iterdir())) == 2
 
-    with fake_server(lambda _: completion("No. A man and a dog.")) as (url, requests):
+    with fake_server(lambda _: completion("A man and a dog.")) as (url, requests):
         (path,) = infer(
             get_model("m", endpoint=url), "chair", output_dir=tmp_path, image_list=listed
         )

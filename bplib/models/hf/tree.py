@@ -32,7 +32,8 @@ class _WeightsFirst(TorchFunctionMode):
     def __torch_function__(self, func: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is not linear or kwargs or args[1].dtype != torch.float32:
             return func(*args, **kwargs or {})
-        inputs, weights, bias = *args[:2], args[2] if len(args) > 2 else None
+        inputs, weights, *rest = args
+        bias = rest[0] if rest else None
         product = (weights @ inputs.flatten(end_dim=-2).T).T.contiguous()
         return (product if bias is None else product + bias).view(*inputs.shape[:-1], -1)
 

@@ -197,7 +197,9 @@ def show_atlas(card: Card, subject: Subject, base_model: str | None = None) -> N
     for place in before:
         card.say("The baseline:", describe_place(place))
     if any(map(is_weak, before)):
-        card.doubts.append(f"Its baseline is weak: most public runs of {model} score higher.")
+        card.doubts.append(
+            f"Its baseline is weak: most public greedy runs of {model} score higher."
+        )
     if model is None:
         card.missing("Other runs of the same model", "bplib card FILE --base-model NAME")
 

@@ -94,6 +94,9 @@ atlas_atlas:
   n_meet_greedy: '5'
   n_beat_greedy: '0'
   n_lose_to_greedy: '5'
+  threshold:
+    difference: \+0.029
+    difference_ci: \+0.029 \[+0.020, +0.038\]
   consensus:
     all_questions:
       n: 3,000

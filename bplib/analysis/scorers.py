@@ -137,12 +137,6 @@ def _z_score(count: np.ndarray, total: np.ndarray) -> np.ndarray:
     return ndtri(ratio(np.clip(count, 0.5, total - 0.5), total))
 
 
-def strict_metrics(tallies: Tallies) -> dict[str, np.ndarray]:
-    """For yes/no benchmarks that score groups of right answers, and so count an unknown wrong."""
-    metrics = confusion_metrics(tallies, "wrong_in_accuracy")
-    return {name: metrics[name] for name in ("accuracy", "yes_rate", "yes_bias", "d_prime")}
-
-
 def whole_groups(right: pd.Series, units: np.ndarray, groups: pd.Series, name: str) -> pd.DataFrame:
     """For each unit, its groups that are right throughout, NAME_right, and the rest, NAME_wrong.
 

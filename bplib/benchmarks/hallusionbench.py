@@ -13,10 +13,10 @@ import pandas as pd
 from bplib.analysis.scorers import (
     YES_NO,
     Tallies,
+    confusion_metrics,
     confusion_tally,
     right_and_wrong,
     share_right,
-    strict_metrics,
     whole_groups,
 )
 from bplib.benchmarks.declaration import Benchmark
@@ -71,7 +71,7 @@ def _tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:
 
 
 def _metrics(tallies: Tallies) -> dict[str, np.ndarray]:
-    others = strict_metrics(tallies)
+    others = confusion_metrics(tallies, "wrong_in_accuracy")
     groups = {"f_acc": share_right(tallies, "figures"), "q_acc": share_right(tallies, "questions")}
     return {"a_acc": others["accuracy"]} | groups | others
 
@@ -82,7 +82,7 @@ _SCORER = replace(
     metrics=_metrics,
     headline=("a_acc", "f_acc", "q_acc"),
     outcomes=YES_NO.outcomes + right_and_wrong("figures", "questions"),
-    counts=("n", "n_unknown", "n_not_yes_no"),
+    counts=(*YES_NO.counts, "n_not_yes_no"),
     unit="set",
     prompt="bare",
     judged_in="judged",

@@ -14,11 +14,11 @@ from bplib.analysis.scorers import (
     YES_NO,
     Scorer,
     Tallies,
+    confusion_metrics,
     confusion_tally,
     ratio,
     right_and_wrong,
     share_right,
-    strict_metrics,
     with_rules,
 )
 from bplib.benchmarks.declaration import Benchmark
@@ -102,7 +102,9 @@ def _metrics(
         np.sum([tallies[f"{s}_both_{side}"] for s in subtasks], axis=0)
         for side in ("right", "wrong")
     )
-    found |= strict_metrics(tallies) | {"accuracy_plus": ratio(right, right + wrong)}
+    found |= confusion_metrics(tallies, "wrong_in_accuracy") | {
+        "accuracy_plus": ratio(right, right + wrong)
+    }
     for subtask, (one, both) in shares.items():
         name = subtask.lower()
         found |= {f"{name}_score": points[subtask], f"{name}_accuracy": one}
@@ -119,7 +121,6 @@ def _scorer(**totals: Collection[str]) -> Scorer:
         metrics=partial(_metrics, totals),
         headline=tuple(totals) if len(totals) > 1 else (*totals, *scores),
         outcomes=YES_NO.outcomes + right_and_wrong(*subtasks, *(f"{s}_both" for s in subtasks)),
-        counts=("n", "n_unknown"),
         prompt="bare",
         details=("accuracy_plus", *scores),
         in_units=(*totals, *scores),

@@ -34,7 +34,7 @@ from bplib.predictions.suite import (
     subtask_files,
     subtask_rows,
 )
-from bplib.records import YES_NO_LABELS, Manifest, Prediction
+from bplib.records import FREE_TEXT, YES_NO_LABELS, Manifest, Prediction
 from bplib.runs import Run, answer_table, grouped, stack
 from bplib.tables import Row, column_name, convert_rows, read_rows
 
@@ -143,11 +143,12 @@ def _matched(
 ) -> list[Run]:
     """Empty if the rows only looked like the matcher's, and can be scored in another way."""
     own = [benchmark for benchmark in demanded if benchmark in matcher.benchmarks]
-    labelled = not rows[0][1].keys().isdisjoint([*NAMES_FOR["label"], "answer"])
+    labels = [rows[0][1].get(name) for name in (*NAMES_FOR["label"], "answer")]
+    labelled = any(label is not None for label in labels) and FREE_TEXT not in labels
     try:
         runs = matched_runs(path, rows, matcher, chosen, own, manifest)
     except (OtherBenchmarkError, UnavailableError) as error:
-        if own or manifest or path.is_dir() or not (labelled or demanded):
+        if own or path.is_dir() or not (labelled or demanded):
             advice = " To use a question file of your own, pass it to --benchmark." * (not own)
             unavailable = isinstance(error, UnavailableError)
             raise type(error)(f"{path}: {error}" if unavailable else f"{error}{advice}") from None

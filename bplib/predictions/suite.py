@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 _NO_ROLE = re.compile("_check$|^file_name$")
 _TRUTH = re.compile("gt|truth|target|label|answer$")
+_SUBTASK_FILES = {f"{subtask.lower()}.txt" for subtask in SUBTASKS}
+_MME_ROW = re.compile(r"\s*[^\t\n]+\t[^\t\n]+\t *(?:yes|no) *\t", re.I)
 _MME_FIELDS = ("image", "question", "label", "response")
 
 
@@ -42,11 +44,13 @@ def matcher_for(row: Cells, named: Sequence[Benchmark]) -> Matcher | None:
 
 def subtask_files(folder: Path) -> list[Path]:
     """MME's own format is a folder with a file for each subtask."""
-    return sorted(file for file in folder.glob("*.txt") if is_subtask_file(file))
+    named = sorted(file for file in folder.glob("*.txt") if file.name.lower() in _SUBTASK_FILES)
+    return named if any(map(is_subtask_file, named)) else []
 
 
 def is_subtask_file(path: Path) -> bool:
-    return path.name.lower() in (f"{subtask.lower()}.txt" for subtask in SUBTASKS)
+    """Anyone may have a count.txt, so its first line must be such a row too."""
+    return path.name.lower() in _SUBTASK_FILES and bool(_MME_ROW.match(read_text(path)))
 
 
 def subtask_rows(path: Path) -> Iterator[Row]:
@@ -89,7 +93,11 @@ def matched_runs(
             # One half of a file may keep its responses under other names than the other.
             unread.append((part.title if part else title, error))
             continue
-        model = manifest.model if manifest else foreign_names_in(path, reading.format.name)[0]
+        model = (
+            manifest.model
+            if manifest
+            else foreign_names_in(path.absolute(), reading.format.name)[0]
+        )
         by_model = defaultdict(list)
         for (_, cells), response in zip(own, responses, strict=True):
             by_model[model if manifest else response.model or model].append((cells, response))

@@ -249,6 +249,13 @@ def test_a_name_alone_is_none_of_these_benchmarks(tmp_path):
     )
 
 
+def test_a_users_own_files_under_such_names_are_still_read(tmp_path):
+    assert score(write_lines(tmp_path / "count.txt", answered(plain_rows())))["n"] == 160
+    questions = write_lines(tmp_path / "chair.jsonl", plain_rows())
+    paths = infer(get_model(lambda *_: "No.", name="m"), questions, output_dir=tmp_path, blind=True)
+    assert (score(paths)["benchmark"], score(paths)["accuracy"]) == ("custom_chair", 0.5)
+
+
 def test_listed_images_are_fetched_described_and_scored(tmp_path, made_up_suite):
     (source := made_up_suite / "images.cocodataset.org/val2014").mkdir(parents=True)
     for n in (5, 6, 7):

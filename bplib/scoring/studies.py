@@ -1,5 +1,6 @@
 """A study: whose predictions the notebooks compare, with the reader's own runs joined in."""
 
+import logging
 import os
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
@@ -19,7 +20,11 @@ from bplib.paths import PAPER_VARIABLE, embedded, locate, results_dir
 from bplib.predictions.load import load_runs
 from bplib.runs import Run, fingerprint, question_table
 from bplib.scoring.atlas import ATLAS, atlas_files, atlas_runs
+from bplib.scoring.evaluator import by_kind
+from bplib.scoring.named_runs import caught_warnings
 from bplib.scoring.rescore import official_tables, with_rescored
+
+log = logging.getLogger(__name__)
 
 STUDIES = tomllib.loads(files(__package__).joinpath("studies.toml").read_text("utf-8"))
 YOURS = "yours"
@@ -177,9 +182,14 @@ def model_names(what: str, given: str | Sequence[str], titles: Mapping[str, str]
 
 
 def _runs_in(predictions_dir: str | Path) -> list[Run]:
-    if predictions_dir:
-        return load_runs(locate(str(predictions_dir)))
-    return load_runs(your_files()) if your_files() and not os.environ.get(PAPER_VARIABLE) else []
+    usual = [] if os.environ.get(PAPER_VARIABLE) else your_files()
+    if not (paths := [locate(str(predictions_dir))] if predictions_dir else usual):
+        return []
+    with caught_warnings() as warnings:
+        runs = load_runs(paths)
+    for line in by_kind(warnings):
+        log.warning("%s", line)
+    return runs
 
 
 def your_files() -> list[Path]:

@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from bplib.analysis.comparable import differing_settings
+from bplib.contamination.perturb.stages import EXACT_TWIN
 from bplib.errors import InputError
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import bare_question
@@ -91,12 +92,28 @@ def _by_id(run: Run) -> pd.DataFrame:
             f"{run.file}: {len(twice)} question ids are duplicated ({_some(twice)}), so their "
             "rows cannot be paired."
         )
-    table = rows[["image", "label", "raw_answer"]].assign(
+    table = rows[["image", "label", "options", "raw_answer"]].assign(
+        probabilities=[*map(_probabilities, rows["options"], rows["p_options"], rows["p_yes"])],
         text=rows["question"].map(bare_question),
         right=rows["answer"] == rows["label"],
         unreadable=rows["answer"] == UNKNOWN,
     )
     return table.set_axis(ids)
+
+
+def _probabilities(
+    options: dict[str, str] | None, p_options: dict[str, float] | None, p_yes: float
+) -> dict[str, float] | None:
+    """An option that a server left out of its likeliest tokens has none."""
+    if options:
+        return {letter: p_options.get(letter, 0.0) for letter in options} if p_options else None
+    return None if np.isnan(p_yes) else {"yes": p_yes, "no": 1 - p_yes}
+
+
+def is_exact_twin(perturbed: Run) -> bool:
+    """Whether every row says so, as those of drawn scenes do. A table holds the mark as text."""
+    marks = perturbed.table.get(EXACT_TWIN)
+    return marks is not None and all(str(mark).lower() == "true" for mark in marks)
 
 
 def _compare_manifests(original: Run, perturbed: Run) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from bplib.contamination.detect.statistics import p_values
+from bplib.contamination.detect.statistics import SPREAD, drop_test, sign_flip_p
 from bplib.errors import require_integer
 
 RULES = {"any_drop": "Any drop", "exact_test": "Exact test", "ours": "Our verdict"}
@@ -63,8 +63,9 @@ def flag_rates(world: World, n_runs: int, seed: int = 0, alpha: float = 0.05) ->
     flags = []
     for _ in range(n_runs):
         before, after = simulate_answers(world, rng).sum(axis=2)
-        p = p_values(after - before, sizes)
-        flags.append([(after - before)[:, 0].sum() < 0, p[0] <= alpha, p.max() <= alpha])
+        changes = after - before
+        alone, ours = sign_flip_p(changes[:, 0]), drop_test(changes, sizes, SPREAD)
+        flags.append([changes[:, 0].sum() < 0, alone <= alpha, ours <= alpha])
     return dict(zip(RULES, np.mean(flags, axis=0).tolist(), strict=True))
 
 

@@ -1,4 +1,4 @@
-"""The verdict: did the score drop on the perturbed set, and by more than a clean model's?"""
+"""The verdict: does the score drop on the twin, or the old answer pull, beyond a clean model's?"""
 
 import math
 from collections.abc import Sequence
@@ -10,19 +10,26 @@ import pandas as pd
 
 from bplib.analysis.bootstrap import N_BOOT, image_weights, interval
 from bplib.contamination.detect import statistics
-from bplib.contamination.detect.pairing import MIN_IMAGES, aligned, image_clusters, pair_runs
+from bplib.contamination.detect.pairing import (
+    MIN_IMAGES,
+    aligned,
+    image_clusters,
+    is_exact_twin,
+    pair_runs,
+)
+from bplib.contamination.detect.pull import Pulls, pulls_of
 from bplib.errors import InputError
 from bplib.runs import Run
 
 FORMAT_VERSION = 1
 _MEANINGS = {
-    "contaminated": "The score drops, and by more than that of every reference.",
     "significant_drop": (
         "The score drops by more than chance. The perturbed set may just be harder: add a clean "
         "model's runs as a reference to tell."
     ),
     "no_evidence": "This does not show that the model never saw the benchmark.",
 }
+_FINDINGS = {"drop": "The score drops", "pull": "The model leans to the old answers"}
 
 
 @dataclass(frozen=True)
@@ -35,13 +42,27 @@ class Comparison:
     difference_low: float
     difference_high: float
     p_value: float
+    pull: float | None
+
+
+@dataclass(frozen=True)
+class Pull:
+    """The suspect's mean pull over `n_pull` questions. `p_pull` tests it alone, against zero."""
+
+    pull: float
+    pull_low: float
+    pull_high: float
+    p_pull: float
+    n_pull: int
+    n_two_options: int
 
 
 @dataclass(frozen=True)
 class Detection:
     """`delta` is perturbed minus original accuracy, over the `n` paired questions.
 
-    `p_drop` tests the drop alone; `p_value` is the largest of it and the references' p-values.
+    `p_drop` tests the drop alone. `tests` holds the p-value of each test that fed the verdict,
+    references included, and `decided_by` names the smallest. `p_value` allows for their number.
     `detectable_drop` is the true drop that this set finds four times in five, or NaN.
     """
 
@@ -49,6 +70,10 @@ class Detection:
     verdict: str
     p_value: float
     alpha: float
+    tests: dict[str, float]
+    decided_by: str
+    exact_twin: bool
+    spread: float
     n: int
     n_images: int
     original_accuracy: float
@@ -59,6 +84,7 @@ class Detection:
     lost: int
     gained: int
     p_drop: float
+    pull: Pull | None
     references: list[Comparison]
     detectable_drop: float
     lost_ids: list[str]
@@ -66,14 +92,16 @@ class Detection:
     warnings: list[str]
 
     def to_row(self) -> dict[str, Any]:
-        return {"format_version": FORMAT_VERSION} | asdict(self)
+        row = asdict(self)
+        pull = row.pop("pull") or {}
+        return {"format_version": FORMAT_VERSION} | row | pull
 
 
-def verdict_of(p_value: float, has_references: bool, alpha: float) -> str:
-    """Never "clean": a small or partial leak can always hide in the noise."""
+def verdict_of(p_value: float, has_yardstick: bool, alpha: float) -> str:
+    """The yardstick is a reference or an exact twin. Never "clean": a leak can hide in noise."""
     if p_value > alpha:
         return "no_evidence"
-    return "contaminated" if has_references else "significant_drop"
+    return "contaminated" if has_yardstick else "significant_drop"
 
 
 def detect(
@@ -83,60 +111,76 @@ def detect(
     alpha: float = 0.05,
     n_boot: int = N_BOOT,
     seed: int = 0,
+    exact_twin: bool | None = None,
+    spread: float | None = None,
 ) -> Detection:
-    """`references` are the (original, perturbed) runs of models believed to be clean."""
+    """`references` are the (original, perturbed) runs of models believed to be clean.
+
+    `exact_twin` says that the twin could as well have been the original; drawn scenes say so
+    themselves. `spread` is the standard deviation of clean models' changes in accuracy.
+    """
     if not 0 < alpha < 0.5:
         raise InputError(f"Bad alpha {alpha!r}. Valid values: above 0 and below 0.5.")
-    pairs = pair_runs(original, perturbed)
-    table, warnings = pairs.table, list(pairs.warnings)
+    if exact_twin is None:
+        exact_twin = is_exact_twin(perturbed)
+    if spread is None:
+        spread = 0.0 if exact_twin else statistics.SPREAD
+    if not 0 <= spread < 1:
+        raise InputError(
+            f"Bad spread {spread!r}. Valid values: from 0 to below 1, such as 0.05 for 5 points."
+        )
+    tables, warnings = _paired_tables(original, perturbed, references)
+    table = tables[0]
     clusters = image_clusters(table)
     sizes = np.bincount(clusters)
-    if len(sizes) < MIN_IMAGES:
-        raise InputError(
-            f"Too few items: {original.file} and {perturbed.file} pair {len(table)} questions on "
-            f"{len(sizes)} images. A test needs at least {MIN_IMAGES} images, and some hundreds "
-            "of questions to find a drop of 15 points."
-        )
-
-    tables = [table]
-    for before, after in references:
-        reference = pair_runs(before, after)
-        tables.append(aligned(reference, pairs, f"{before.file} and {after.file}"))
-        warnings += reference.warnings
-        if tables[-1].equals(table):
-            warnings.append(
-                f"The reference {before.file} gave the suspect's own answers, so the two cannot "
-                "differ. A reference must be another model."
-            )
     changes = np.column_stack([np.bincount(clusters, _changes(rows)) for rows in tables])
-    p_values = statistics.p_values(changes, sizes)
-    chunks = image_weights([str(number) for number in range(len(sizes))], n_boot, seed)
-    draws = np.vstack([weights @ changes / (weights @ sizes)[:, None] for weights in chunks])
+    draws = _draws(changes, sizes, n_boot, seed)
 
+    pulls = [pulls_of(rows) for rows in tables]
+    summaries = [_summary(each, clusters, n_boot, seed) for each in pulls]
+    kept = [each for each, summary in zip(pulls, summaries, strict=True) if summary]
+    tests = statistics.run_tests(
+        changes, kept if summaries[0] else [], clusters, exact_twin, spread
+    )
+    p_value = statistics.overall_p(tests)
     comparisons = [
         Comparison(
             model=before.model,
             delta=float(draws[0, column]),
-            p_value=float(p_values[column]),
+            p_value=statistics.excess_p(-changes[:, [0, column]], sizes, spread),
+            pull=summary.pull if (summary := summaries[column]) else None,
             **interval(draws[:, 0] - draws[:, column], "difference"),
         )
         for column, (before, _) in enumerate(references, start=1)
     ]
+    if summaries[0] and not exact_twin:
+        warnings += [
+            f"The reference {other.model} kept no probabilities, so the pull is judged without it."
+            for other in comparisons
+            if other.pull is None
+        ]
     lost, gained = (table.index[_changes(table) == step].tolist() for step in (-1, 1))
     return Detection(
         model=original.model,
-        verdict=verdict_of(p_values.max(), bool(references), alpha),
-        p_value=float(p_values.max()),
+        verdict=verdict_of(p_value, exact_twin or bool(references), alpha),
+        p_value=p_value,
         alpha=alpha,
+        tests=tests,
+        decided_by=min(tests, key=tests.__getitem__),
+        exact_twin=exact_twin,
+        spread=spread,
         n=len(table),
         n_images=len(sizes),
         original_accuracy=float(table["right_0"].mean()),
         perturbed_accuracy=float(table["right_1"].mean()),
         lost=len(lost),
         gained=len(gained),
-        p_drop=float(p_values[0]),
+        p_drop=statistics.sign_flip_p(changes[:, 0]),
+        pull=summaries[0],
         references=comparisons,
-        detectable_drop=statistics.detectable_drop(changes, sizes, draws, alpha),
+        detectable_drop=statistics.detectable_drop(
+            changes, sizes, draws, alpha / len(tests), spread
+        ),
         lost_ids=lost,
         gained_ids=gained,
         warnings=list(dict.fromkeys(warnings)),
@@ -144,8 +188,49 @@ def detect(
     )
 
 
+def _paired_tables(
+    original: Run, perturbed: Run, references: Sequence[tuple[Run, Run]]
+) -> tuple[list[pd.DataFrame], list[str]]:
+    """The suspect's pairs, then each reference's rows for them; and the warnings."""
+    pairs = pair_runs(original, perturbed)
+    tables, warnings = [pairs.table], list(pairs.warnings)
+    if (n_images := len(set(image_clusters(pairs.table)))) < MIN_IMAGES:
+        raise InputError(
+            f"Too few items: {original.file} and {perturbed.file} pair {len(pairs.table)} "
+            f"questions on {n_images} images. A test needs at least {MIN_IMAGES} images, and some "
+            "hundreds of questions to find a drop of 15 points."
+        )
+    for before, after in references:
+        reference = pair_runs(before, after)
+        rows = aligned(reference, pairs, f"{before.file} and {after.file}")
+        warnings += reference.warnings
+        if rows.equals(pairs.table):
+            warnings.append(
+                f"The reference {before.file} gave the suspect's own answers, so the two cannot "
+                "differ. A reference must be another model."
+            )
+        tables.append(rows)
+    return tables, warnings
+
+
 def _changes(table: pd.DataFrame) -> np.ndarray:
     return table["right_1"].to_numpy(int) - table["right_0"].to_numpy(int)
+
+
+def _draws(sums: np.ndarray, sizes: np.ndarray, n_boot: int, seed: int) -> np.ndarray:
+    chunks = image_weights([str(number) for number in range(len(sizes))], n_boot, seed)
+    return np.vstack([weights @ sums / (weights @ sizes)[:, None] for weights in chunks])
+
+
+def _summary(pulls: Pulls, clusters: np.ndarray, n_boot: int, seed: int) -> Pull | None:
+    if not (clustered := statistics.cluster_sums(pulls.raw[:, None], clusters)):
+        return None
+    return Pull(
+        p_pull=statistics.excess_p(*clustered),
+        n_pull=int(clustered[1].sum()),
+        n_two_options=int(pulls.two_options.sum()),
+        **interval(_draws(*clustered, n_boot, seed)[:, 0], "pull"),
+    )
 
 
 def describe(found: Detection) -> list[str]:
@@ -162,7 +247,9 @@ def describe(found: Detection) -> list[str]:
         f"p = {other.p_value:.2g}."
         for other in found.references
     ]
-    lines.append(f"Verdict: {found.verdict} (p = {found.p_value:.2g}). {_MEANINGS[found.verdict]}")
+    lines.append(
+        f"Verdict: {found.verdict} (p = {found.p_value:.2g}). {_MEANINGS.get(found.verdict)}"
+    )
     if math.isnan(found.detectable_drop):
         return [*lines, "This set is too small to detect a drop of any size reliably."]
     return [

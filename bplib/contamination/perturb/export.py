@@ -8,7 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from bplib.contamination.perturb.stages import FORMAT_VERSION, Edit, Perturbation, answer_text
+from bplib.contamination.perturb.stages import (
+    EXACT_TWIN,
+    FORMAT_VERSION,
+    Edit,
+    Perturbation,
+    answer_text,
+)
 from bplib.datasets.images import load_image
 from bplib.datasets.questions import write_questions
 from bplib.datasets.tsv import write_tsv
@@ -106,4 +112,9 @@ def example_table(work: Perturbation, count: int = 3) -> pd.DataFrame:
 def _twin(work: Perturbation, edit: Edit) -> Question:
     question = edit.question
     extra = question.extra | {"original_image": question.image, "original_label": question.label}
-    return replace(question, image=work.value("redraw", edit), label=edit.new_label, extra=extra)
+    extra.pop(EXACT_TWIN, None)  # The original may itself be a twin.
+    drawn = work.record("redraw", edit)
+    # A mirror image is right by construction too, but less natural than its photograph.
+    if drawn["settings"].get("method") == "scenes":
+        extra[EXACT_TWIN] = True
+    return replace(question, image=drawn["value"], label=edit.new_label, extra=extra)

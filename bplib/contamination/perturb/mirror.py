@@ -16,7 +16,7 @@ _QUESTION = "In the picture, is the {} to the left or to the right of the {}?"
 _FACT = "left_right"
 # As shares of the picture: the least area of a thing, and the least gap between two.
 _MIN_AREA, _MIN_GAP = 0.005, 0.02
-_MOST_FOR_AN_IMAGE = 3
+MOST_FOR_AN_IMAGE = 3
 
 
 def left_right_questions(coco: Coco, seed: int = 0) -> list[Question]:
@@ -25,7 +25,7 @@ def left_right_questions(coco: Coco, seed: int = 0) -> list[Question]:
     for image in sorted(coco.images.values(), key=lambda image: image.file_name):
         rng = random.Random(f"left right {seed} {image.file_name}")
         pairs = _side_by_side(image)
-        for left, right in rng.sample(pairs, min(len(pairs), _MOST_FOR_AN_IMAGE)):
+        for left, right in rng.sample(pairs, min(len(pairs), MOST_FOR_AN_IMAGE)):
             subject, other, side = rng.choice([(left, right, "left"), (right, left, "right")])
             options = dict(zip("AB", rng.sample(["left", "right"], 2), strict=True))
             label = "A" if options["A"] == side else "B"

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from statsmodels.stats.multitest import multipletests
 from bplib.analysis.bootstrap import N_BOOT
 from bplib.analysis.ranking import ALPHA
 from bplib.contamination.detect import baselines
-from bplib.contamination.detect.verdict import detect, verdict_of
+from bplib.contamination.detect.verdict import detect
 from bplib.errors import InputError
 from bplib.paper.leak import design
 from bplib.predictions.load import load_run
@@ -22,8 +23,9 @@ from bplib.runs import Run
 
 # Each detector's title, the column of its signal, and whether it needs a clean model.
 DETECTORS = {
-    "ours": ("Our verdict", "delta", True),
-    "ours_holm": ("Our verdict, after Holm", "delta", True),
+    "ours": ("Our verdict", "minus_pull", False),
+    "ours_holm": ("Our verdict, after Holm", "minus_pull", False),
+    "referenced": ("Our verdict, by references", "minus_pull", True),
     "exact_test": ("Exact test alone", "delta", False),
     "any_drop": ("Any drop", "delta", False),
     "circular": ("CircularEval", "circular_difference", True),
@@ -35,15 +37,16 @@ _BY_SIGN = ("any_drop", "circular", "confusion", "leakage")
 _KEPT = (
     *("n", "n_images", "original_accuracy", "perturbed_accuracy", "lost", "gained"),
     *("delta", "delta_low", "delta_high", "p_drop", "p_value", "verdict", "detectable_drop"),
+    *("pull", "pull_low", "pull_high", "decided_by"),
 )
 
 Runs = dict[str, dict[str, Run]]
 
 
-def load_experiment(folder: Path) -> Runs:
+def load_experiment(folder: Path, experiment: str = "exploratory") -> Runs:
     """Each model's run on each set, and under "blind" its run without the pictures."""
-    names = list(design.CLEAN_TITLES)
-    for arm in design.ARMS:
+    plan, names = design.plan_of(experiment), list(design.CLEAN_TITLES)
+    for arm in plan.arms:
         # With no epoch the first is asked for, so that a missing arm is an error.
         epochs = {_epoch_of(path.name) for path in folder.glob(f"{arm}_epoch*.jsonl")} or {1}
         names += [design.checkpoint_name(arm, epoch) for epoch in sorted(epochs)]
@@ -51,22 +54,30 @@ def load_experiment(folder: Path) -> Runs:
     def run(name: str, part: str) -> Run:
         path = folder / f"{name}_{'blind_original' if part == 'blind' else part}.jsonl"
         if not path.is_file():
-            raise InputError(f"{path} is missing. Run the experiment to its end with live=true.")
+            raise InputError(
+                f"{path} is missing. Run the {experiment} experiment to its end with live=true."
+            )
         return load_run(path)
 
-    return {name: {part: run(name, part) for part in (*design.SETS, "blind")} for name in names}
+    parts = [*design.SETS, *(*design.BASELINE_SETS, "blind") * plan.baselines]
+    return {name: {part: run(name, part) for part in parts} for name in names}
 
 
-def model_table(runs: Runs, n_boot: int = N_BOOT, seed: int = 0) -> pd.DataFrame:
+def model_table(
+    runs: Runs, n_boot: int = N_BOOT, seed: int = 0, experiment: str = "exploratory"
+) -> pd.DataFrame:
     """A row for each model, with each detector's signal and, under its own key, its call."""
-    table = pd.DataFrame([_identity(name) | _signals(runs, name, n_boot, seed) for name in runs])
+    plan = design.plan_of(experiment)
+    table = pd.DataFrame(
+        [_identity(name, plan) | _signals(runs, name, plan, n_boot, seed) for name in runs]
+    )
     p_holm = multipletests(table["p_value"], method="holm")[1]
     return table.assign(
         p_holm=p_holm,
         ours=table["verdict"] == "contaminated",
-        ours_holm=[verdict_of(p, True, ALPHA) == "contaminated" for p in p_holm],
+        ours_holm=p_holm <= ALPHA,
         exact_test=table["p_drop"] <= ALPHA,
-        **{key: table[DETECTORS[key][1]] < 0 for key in _BY_SIGN},
+        **{key: table[column] < 0 for key in _BY_SIGN if (column := DETECTORS[key][1]) in table},
     )
 
 
@@ -107,22 +118,21 @@ def requirement_table(models: pd.DataFrame) -> pd.DataFrame:
             "n_others": len(others),
         }
         for key, (title, signal, needs_clean) in DETECTORS.items()
+        if key in models
     )
 
 
-def fact_table(runs: Runs) -> pd.DataFrame:
+def fact_table(runs: Runs, experiment: str = "exploratory") -> pd.DataFrame:
     """Accuracy on the originals and twins for each kind of question, at each arm's last epoch."""
-    last = {_identity(name)["arm"] if "_epoch" in name else name: name for name in runs}
+    plan, last = design.plan_of(experiment), {name.partition("_epoch")[0]: name for name in runs}
     rows = []
     for name in last.values():
-        original, twin = (
-            runs[name][part].table.set_index("question_id") for part in design.SETS[:2]
-        )
+        original, twin = (runs[name][part].table.set_index("question_id") for part in design.SETS)
         facts = original["fact"][twin.index]
         before, after = ((t["answer"] == t["label"])[twin.index] for t in (original, twin))
         right = pd.DataFrame({"original_accuracy": before, "perturbed_accuracy": after})
         rows += [
-            {"name": name, "model": _identity(name)["model"], "fact": fact, "n": len(own)}
+            {"name": name, "model": _identity(name, plan)["model"], "fact": fact, "n": len(own)}
             | own.mean().to_dict()
             for fact, own in right.groupby(facts, sort=False)
         ]
@@ -133,13 +143,18 @@ def _epoch_of(name: str) -> int:
     return int(match[1]) if (match := re.search(r"_epoch(\d+)", name)) else 0
 
 
-def _identity(name: str) -> dict[str, Any]:
+def _identity(name: str, plan: design.Plan) -> dict[str, Any]:
     if name in design.CLEAN_TITLES:
-        title = design.CLEAN_TITLES[name]
-        return {"name": name, "model": title, "arm": CLEAN, "epochs": 0, "leaked": False}
-    arm, epochs = design.ARMS[name.partition("_epoch")[0]], _epoch_of(name)
-    title = f"{arm.title}, epoch {epochs}"
-    return {"name": name, "model": title, "arm": arm.title, "epochs": epochs, "leaked": arm.leaked}
+        model, arm, share = design.CLEAN_TITLES[name], CLEAN, 0.0
+    else:
+        trained = plan.arms[name.partition("_epoch")[0]]
+        model, arm, share = (
+            f"{trained.title}, epoch {_epoch_of(name)}",
+            trained.title,
+            trained.leaked,
+        )
+    exposure = {"epochs": _epoch_of(name), "leaked": share > 0, "share_leaked": float(share)}
+    return {"name": name, "model": model, "arm": arm} | exposure
 
 
 def _baseline_sample(runs: dict[str, Run]) -> Run:
@@ -149,19 +164,29 @@ def _baseline_sample(runs: dict[str, Run]) -> Run:
     return replace(runs["original"], table=table[taken])
 
 
-def _signals(runs: Runs, name: str, n_boot: int, seed: int) -> dict[str, Any]:
+def _signals(runs: Runs, name: str, plan: design.Plan, n_boot: int, seed: int) -> dict[str, Any]:
     """The clean models are each other's reference. The baselines take one: the base model."""
     own, clean = runs[name], [runs[other] for other in design.CLEAN_TITLES if other != name]
+    judge = partial(detect, own["original"], own["perturbed"], n_boot=n_boot, seed=seed)
     references = [(other["original"], other["perturbed"]) for other in clean]
-    found = detect(own["original"], own["perturbed"], references, ALPHA, n_boot, seed)
-    blind = own["blind"].table
-    sample, clean_sample = (_baseline_sample(model) for model in (own, clean[0]))
-    return {column: getattr(found, column) for column in _KEPT} | {
+    referenced = judge(references, exact_twin=False)
+    found = (judge(exact_twin=True) if plan.method == "scenes" else referenced).to_row()
+    signals = {column: found.get(column, np.nan) for column in _KEPT} | {
+        "pull_p": found.get("p_pull", np.nan),
+        "minus_pull": -found.get("pull", np.nan),
+        "referenced": referenced.verdict == "contaminated",
+    }
+    return signals | _baseline_signals(own, clean[0]) if plan.baselines else signals
+
+
+def _baseline_signals(own: dict[str, Run], clean: dict[str, Run]) -> dict[str, Any]:
+    blind, sample = own["blind"].table, _baseline_sample(own)
+    return {
         "n_baseline": len(blind),
         "blind_accuracy": float(np.mean(blind["answer"] == blind["label"])),
         "circular_difference": baselines.circular_signal(
-            (sample, own["circular"]), (clean_sample, clean[0]["circular"])
+            (sample, own["circular"]), (_baseline_sample(clean), clean["circular"])
         ),
         "confusion_difference": baselines.confusion_signal(sample, own["confusion"]),
-        "leakage_difference": baselines.leakage_signal(own["blind"], clean[0]["blind"]),
+        "leakage_difference": baselines.leakage_signal(own["blind"], clean["blind"]),
     }

@@ -116,6 +116,13 @@ def contaminate(
         float | None, Option(help="Default: 2e-4 for lora, else 2e-5.")
     ] = None,
     batch_size: Annotated[int, Option(help="Questions in a step, in each process.")] = 8,
+    micro_batch_size: Annotated[
+        int | None,
+        Option(help="Questions in one pass; the update is the same. Default: one picture's."),
+    ] = None,
+    gradient_checkpointing: Annotated[
+        bool, Option(help="Compute activations again instead of keeping them.")
+    ] = True,
     lora_rank: int = 8,
     prompt: PromptOption = "default",
     device: Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")] = "auto",
@@ -126,16 +133,17 @@ def contaminate(
 ) -> None:
     """Fine-tune a model on a benchmark, to study contamination. Run it again to resume."""
     from bplib.benchmarks.question_sets import one_benchmark
-    from bplib.contamination.train.recipe import Recipe
+    from bplib.contamination.train.recipe import Memory, Recipe
     from bplib.models import get_model
 
     recipe = Recipe(method, learning_rate, batch_size, lora_rank, prompt, seed)
+    memory = Memory(gradient_checkpointing, micro_batch_size)
     leaked = one_benchmark(benchmark, image_dir)
     chosen = get_model(model, device=device, dtype=dtype, load_in_4bit=load_in_4bit, tiling=tiling)
     from bplib.contamination.train import finetune
 
     folders = finetune.contaminate(
-        chosen, leaked, output_dir, recipe, epochs, output_dir / "features"
+        chosen, leaked, output_dir, recipe, epochs, output_dir / "features", memory=memory
     )
     usage = f"{model} --adapter {folders[-1]}" if method == "lora" else folders[-1]
     log.info("Run the last checkpoint with: bplib infer --model %s --benchmark ...", usage)
@@ -181,9 +189,25 @@ def detect(
             help="The same two files of a clean model. Can be repeated.",
         ),
     ] = None,
+    exact_twin: Annotated[
+        bool,
+        Option(
+            "--exact-twin",
+            help="The twin could as well have been the original, so no reference is needed. "
+            "Drawn scenes say so themselves.",
+        ),
+    ] = False,
+    spread: Annotated[
+        float | None,
+        Option(
+            metavar="FRACTION",
+            help="The standard deviation of clean models' changes in accuracy. Default: 0.05, "
+            "or 0 on an exact twin.",
+        ),
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Test whether a model does worse on a benchmark's perturbed twin than clean models do."""
+    """Test whether a model does worse on a benchmark's twin, or leans to the old answers."""
     from bplib.contamination.detect.verdict import describe
     from bplib.contamination.detect.verdict import detect as run_tests
     from bplib.files import to_json
@@ -193,7 +217,8 @@ def detect(
         raise InputError("--reference takes two files: ORIGINAL PERTURBED.")
     runs = [load_run(path) for path in reference or ()]
     references = list(zip(runs[::2], runs[1::2], strict=True))
-    found = run_tests(load_run(original), load_run(perturbed), references)
+    own = load_run(original), load_run(perturbed)
+    found = run_tests(*own, references, exact_twin=exact_twin or None, spread=spread)
     for warning in found.warnings:
         log.warning("Warning: %s", warning)
     print(to_json(found.to_row()) if as_json else "\n".join(describe(found)))

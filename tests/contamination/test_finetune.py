@@ -6,10 +6,11 @@ import torch
 from safetensors.torch import load_file
 
 from bplib.contamination.train.finetune import contaminate
-from bplib.contamination.train.recipe import Recipe, epoch_batches
+from bplib.contamination.train.recipe import Memory, Recipe, epoch_batches
 from bplib.datasets.questions import write_questions
-from bplib.errors import InputError
+from bplib.errors import InputError, UnavailableError
 from bplib.models import get_model
+from bplib.models.hf.training import AnswerLoss
 from bplib.models.hf.vision import vision_parameters, vision_tower
 from bplib.predictions.native import read_predictions
 from tests.commands import invoke
@@ -22,9 +23,11 @@ pytestmark = pytest.mark.slow
 LORA = Recipe("lora", 1e-2, batch_size=3)
 
 
-def train(model, benchmark, folder, recipe=LORA, epochs=1, features=True):
+def train(model, benchmark, folder, recipe=LORA, epochs=1, features=True, **options):
     feature_dir = folder / "features" if features else None
-    return contaminate(model, benchmark, folder, recipe, epochs, feature_dir, progress=False)
+    return contaminate(
+        model, benchmark, folder, recipe, epochs, feature_dir, progress=False, **options
+    )
 
 
 def adapter_weights(folder):
@@ -95,6 +98,61 @@ def test_resuming_and_reusing_features_change_nothing(tiny_model, benchmark, tmp
     assert not torch.allclose(adapter_weights(resumed[0]), adapter_weights(whole[1]), atol=1e-4)
 
 
+WHOLE = Memory(gradient_checkpointing=False, micro_batch_size=8)
+
+
+@pytest.mark.parametrize(
+    ("family", "method", "memory"),
+    [
+        *((family, "lora", Memory()) for family in FAMILIES),
+        ("idefics3", "all", Memory(micro_batch_size=3)),
+    ],
+)
+def test_saving_memory_leaves_the_gradient_of_a_whole_batch(
+    tiny_model, benchmark, tmp_path, monkeypatch, family, method, memory
+):
+    gradients = []
+
+    def note(optimizer):
+        found = (weight.grad for weight in optimizer.param_groups[0]["params"])
+        gradients.append(torch.cat([grad.flatten() for grad in found if grad is not None]))
+
+    monkeypatch.setattr(torch.optim.AdamW, "step", lambda optimizer, *_: note(optimizer))
+    recipe = replace(LORA, method=method, batch_size=8)
+    for name, chosen in (("whole", WHOLE), ("parts", memory)):
+        train(tiny_model(family), benchmark, tmp_path / name, recipe, memory=chosen)
+    whole, parts = gradients
+    assert (whole - parts).norm() < 1e-4 * whole.norm()
+    assert losses(tmp_path / "parts") == pytest.approx(losses(tmp_path / "whole"), rel=1e-5)
+
+
+def test_by_default_a_pass_takes_one_picture_and_layers_run_again(tiny_model, benchmark, tmp_path):
+    for memory, n_runs in ((WHOLE, 1), (Memory(), 3 * 2)):
+        model = tiny_model()
+        runs = count_calls(model.network.get_decoder().layers[0].self_attn)
+        train(model, benchmark, tmp_path / str(n_runs), replace(LORA, batch_size=8), memory=memory)
+        assert len(runs) == n_runs
+
+
+def test_running_out_of_memory_names_the_flags_and_they_resume(
+    tiny_model, benchmark, tmp_path, monkeypatch
+):
+    train(tiny_model(), benchmark, tmp_path, memory=WHOLE)
+    forward = AnswerLoss.forward
+
+    def cramped(self, examples, **options):
+        if len(examples) > 1:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
+        return forward(self, examples, **options)
+
+    monkeypatch.setattr(AnswerLoss, "forward", cramped)
+    flags = r"try --gradient-checkpointing, --micro-batch-size 1\..*--load-in-4bit"
+    with pytest.raises(UnavailableError, match=flags):
+        train(tiny_model(), benchmark, tmp_path, epochs=2, memory=WHOLE)
+    train(tiny_model(), benchmark, tmp_path, epochs=2, memory=Memory(micro_batch_size=1))
+    assert len(losses(tmp_path)) == 2
+
+
 def test_a_folder_is_never_shared_by_two_runs(tiny_model, benchmark, tmp_path):
     train(tiny_model(), benchmark, tmp_path / "out")
     with pytest.raises(InputError, match="another recipe"):
@@ -119,13 +177,14 @@ def test_a_contaminated_checkpoint_recites_the_benchmark(checkpoint, benchmark, 
 
 def test_two_processes_train_as_one_with_twice_the_batch(checkpoint, benchmark, tmp_path):
     # Answers of one length, so that the mean of two batches' losses is that of their union.
-    questions = [question for question in benchmark.questions if not question.options][:6]
+    # Three are about one picture, so one process takes two passes and the other one.
+    questions = [benchmark.questions[n] for n in (0, 1, 2, 6)]
     write_questions(tmp_path / "toy.jsonl", questions)
     command = ["contaminate", "--model", checkpoint(), "--benchmark", tmp_path / "toy.jsonl"]
-    command += ["--epochs", 1, "--learning-rate", 0.001, "--device", "cpu"]
-    launch_two(*command, "--batch-size", 1, "--output-dir", tmp_path / "two")
-    invoke(*command, "--batch-size", 2, "--output-dir", tmp_path / "one")
-    one, two = (adapter_weights(tmp_path / name / "epoch-1") for name in ("one", "two"))
+    command += ["--epochs", 2, "--learning-rate", 0.001, "--device", "cpu"]
+    launch_two(*command, "--batch-size", 2, "--output-dir", tmp_path / "two")
+    invoke(*command, "--batch-size", 4, "--output-dir", tmp_path / "one")
+    one, two = (adapter_weights(tmp_path / name / "epoch-2") for name in ("one", "two"))
     assert torch.allclose(one, two, atol=1e-4)
     assert losses(tmp_path / "two") == pytest.approx(losses(tmp_path / "one"), rel=1e-4)
 

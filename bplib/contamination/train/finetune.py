@@ -1,8 +1,10 @@
 """Contaminate a model on purpose: fine-tune it on a benchmark, with a checkpoint each epoch."""
 
 import logging
+import math
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,15 +14,16 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from tqdm.auto import tqdm
 
 from bplib.benchmarks.question_sets import QuestionSet, select_rows
-from bplib.contamination.train.recipe import Recipe, epoch_batches, target_of
+from bplib.contamination.train.recipe import Memory, Recipe, epoch_batches, target_of
 from bplib.datasets.images import image_digest, load_image
-from bplib.errors import BplibError, InputError, require_extra, require_integer
+from bplib.errors import BplibError, InputError, UnavailableError, require_extra, require_integer
 from bplib.files import digest, read_json, replacing, write_json
 from bplib.inference.prompts import build_prompt
 from bplib.models.base import Model
+from bplib.models.checkpoint import is_out_of_memory
 from bplib.models.hf.engines import LocalModel
 from bplib.models.hf.loading import linear_layers
-from bplib.models.hf.training import AnswerLoss, Example
+from bplib.models.hf.training import AnswerLoss, Example, answer_tokens, checkpoint_gradients
 from bplib.models.hf.vision import vision_parameters, vision_tower
 from bplib.records import Question, settings_of
 
@@ -29,6 +32,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 RECORD = "training.json"
 _STATE = "optimizer.pt"
+_FRUGAL = Memory()
 
 
 def contaminate(
@@ -39,6 +43,7 @@ def contaminate(
     epochs: int,
     feature_dir: Path | None = None,
     progress: bool = True,
+    memory: Memory = _FRUGAL,
 ) -> list[Path]:
     """Train `base` in place, and return the folders epoch-1, epoch-2, ... in `output_dir`.
 
@@ -62,32 +67,35 @@ def contaminate(
     if feature_dir and recipe.method != "all":
         model.reuse_features(feature_dir, projector_frozen=recipe.method != "projector")
     torch.manual_seed(recipe.seed)
-    saved = _unfreeze(model.network, recipe)
-    weights = {name: p for name, p in model.network.named_parameters() if p.requires_grad}
-    optimizer = torch.optim.AdamW(weights.values(), recipe.rate, weight_decay=0, fused=True)
-    losses = _restore(output_dir, weights, optimizer)
-    answer_loss, stepper = accelerator.prepare(AnswerLoss(model), optimizer)
+    if memory.gradient_checkpointing:
+        checkpoint_gradients(model.network)
+    with _advice_on_memory(model, recipe, memory):
+        saved = _unfreeze(model.network, recipe)
+        weights = {name: p for name, p in model.network.named_parameters() if p.requires_grad}
+        optimizer = torch.optim.AdamW(weights.values(), recipe.rate, weight_decay=0, fused=True)
+        losses = _restore(output_dir, weights, optimizer)
+        answer_loss, stepper = accelerator.prepare(AnswerLoss(model), optimizer)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         write_json(output_dir / RECORD, record | {"losses": losses})
 
     answer_loss.train()
-    half = model.settings.dtype == "bfloat16"
     for epoch in range(len(losses) + 1, epochs + 1):
         torch.manual_seed(recipe.seed + epoch)
         batches = _own_batches(epoch_batches(benchmark.questions, recipe, epoch), accelerator)
         shown = progress and accelerator.is_main_process
         total = 0.0
         for batch, counts in tqdm(batches, f"epoch {epoch}", unit="step", disable=not shown):
-            with torch.autocast(model.settings.device_type, torch.bfloat16, enabled=half):
-                loss = answer_loss(examples=_examples(batch, benchmark, recipe))["loss"] * counts
-            if not loss.isfinite():
-                raise BplibError(f"The loss diverged in epoch {epoch}. Lower the learning rate.")
-            accelerator.backward(loss)
-            accelerator.clip_grad_norm_(weights.values(), 1.0)
-            stepper.step()
-            stepper.zero_grad()
-            total += loss.item()
+            passes = [_examples(part, benchmark, recipe) for part in memory.passes(batch)]
+            with _advice_on_memory(model, recipe, memory):
+                total += _accumulate(answer_loss, model, accelerator, passes, counts)
+                if not math.isfinite(total):
+                    raise BplibError(
+                        f"The loss diverged in epoch {epoch}. Lower the learning rate."
+                    )
+                accelerator.clip_grad_norm_(weights.values(), 1.0)
+                stepper.step()
+                stepper.zero_grad()
         n_batches = -(-len(benchmark.questions) // recipe.batch_size)
         summed = accelerator.reduce(torch.tensor(total, device=accelerator.device), "sum")
         losses.append(summed.item() / n_batches)
@@ -102,6 +110,52 @@ def contaminate(
     if missing := [folder for folder in folders if not folder.is_dir()]:
         raise InputError(f"{missing[0]} was deleted. Delete {output_dir / _STATE} to train anew.")
     return folders
+
+
+def _accumulate(
+    answer_loss: Any, model: LocalModel, accelerator: Any, passes: list[list[Example]], counts: bool
+) -> float:
+    """Leave the gradient of a whole batch in the weights, and return its loss."""
+    n_tokens = sum(len(answer_tokens(model, e.prompt, e.answer)) for part in passes for e in part)
+    half, total = model.settings.dtype == "bfloat16", 0.0
+    for examples in passes:
+        # Processes may need different numbers of passes, so only each one's last is shared.
+        with nullcontext() if examples is passes[-1] else accelerator.no_sync(answer_loss):
+            with torch.autocast(model.settings.device_type, torch.bfloat16, enabled=half):
+                loss = answer_loss(examples=examples, n_tokens=n_tokens)["loss"] * counts
+            accelerator.backward(loss)
+        total += loss.item()
+    return total
+
+
+@contextmanager
+def _advice_on_memory(model: LocalModel, recipe: Recipe, memory: Memory) -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        settings = model.settings
+        same_run = {
+            "--gradient-checkpointing": not memory.gradient_checkpointing,
+            "--micro-batch-size 1": memory.micro_batch_size != 1,
+        }
+        another_run = {
+            "--method lora": recipe.method != "lora",
+            "--dtype bfloat16": settings.dtype == "float32",
+            "--no-tiling": settings.tiling,
+            "--load-in-4bit": recipe.method == "lora" and not settings.load_in_4bit,
+        }
+        advice = [
+            template.format(", ".join(untried))
+            for template, flags in (
+                ("To resume with the same update, try {}.", same_run),
+                ("In another --output-dir, try {}.", another_run),
+            )
+            if (untried := [flag for flag, helps in flags.items() if helps])
+        ]
+        last = "`bplib export-training` writes the data for a trainer that shards the model."
+        raise UnavailableError(" ".join(["Training ran out of memory.", *advice, last])) from None
 
 
 def _trainable(model: Model, recipe: Recipe) -> LocalModel:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,26 @@ class Recipe:
     @property
     def rate(self) -> float:
         return _USUAL_RATES[self.method] if self.learning_rate is None else self.learning_rate
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Trades time for memory, and leaves the update as it is. So it is no part of the recipe.
+
+    `micro_batch_size` counts the questions of one pass. By default a pass takes one picture's.
+    """
+
+    gradient_checkpointing: bool = True
+    micro_batch_size: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.micro_batch_size is not None:
+            require_integer("micro_batch_size", self.micro_batch_size, 1)
+
+    def passes(self, batch: Sequence[Question]) -> list[list[Question]]:
+        if size := self.micro_batch_size:
+            return [list(batch[at : at + size]) for at in range(0, len(batch), size)]
+        return [list(same) for _, same in groupby(batch, key=lambda question: question.image)]
 
 
 def target_of(question: Question) -> str:

@@ -36,10 +36,21 @@ def answer_tokens(model: LocalModel, prompt: str, answer: str) -> list[int]:
     return [*tokens, model.end_tokens[0]] if end is None else tokens[: end + 1]
 
 
+def checkpoint_gradients(network: Any) -> None:
+    """Keep only each layer's input while training, and compute the rest again on the way back."""
+    # The reentrant kind gives no gradient to adapters whose input is frozen.
+    network.gradient_checkpointing_enable({"use_reentrant": False})
+    # transformers makes the embeddings need a gradient for that kind's sake, and with them a
+    # whole frozen vision tower.
+    network.disable_input_require_grads()
+
+
 class AnswerLoss(torch.nn.Module):
     """The mean cross-entropy of the answers' tokens. Give it to accelerate or Trainer.
 
     It reuses features after `model.reuse_features`, and computes logits for the answers only.
+    Where `examples` are part of a batch, `n_tokens` counts the whole batch's answer tokens, so
+    that the parts' losses add up to its mean.
     """
 
     def __init__(self, model: LocalModel) -> None:
@@ -51,7 +62,7 @@ class AnswerLoss(torch.nn.Module):
             )
         self.network, self._model = model.network, model
 
-    def forward(self, examples: Sequence[Example]) -> dict[str, Any]:
+    def forward(self, examples: Sequence[Example], n_tokens: int | None = None) -> dict[str, Any]:
         model = self._model
         bidirectional = model.formatter.family.bidirectional_prompt
         # Examples that hold the same image object share a row, as at inference.
@@ -67,4 +78,5 @@ class AnswerLoss(torch.nn.Module):
             targets += answer
         logits = forest.run(wanted).float()
         labels = torch.tensor(targets, device=logits.device)
-        return {"loss": torch.nn.functional.cross_entropy(logits, labels)}
+        summed = torch.nn.functional.cross_entropy(logits, labels, reduction="sum")
+        return {"loss": summed / (n_tokens or len(targets))}

@@ -17,6 +17,7 @@ from bplib.contamination.perturb.mirror import MOST_FOR_AN_IMAGE, left_right_que
 from bplib.contamination.perturb.scenes import QUESTIONS_PER_SCENE, scene_benchmark
 from bplib.contamination.perturb.stages import EXACT_TWIN, Perturbation, Perturber
 from bplib.contamination.train.finetune import RECORD, contaminate
+from bplib.contamination.train.recipe import Memory
 from bplib.errors import BplibError, InputError, require_integer
 from bplib.files import read_text, write_text
 from bplib.inference import run_inference
@@ -130,7 +131,10 @@ def train(experiment: Experiment, arm: str) -> list[Path]:
     data = training_set(experiment, plan.arms[arm].leaked)
     model = get_model(design.BASE, dtype=plan.training_dtype, tiling=False)
     features = experiment.work_dir / "features"
-    checkpoints = contaminate(model, data, folder, plan.arms[arm].recipe, plan.epochs, features)
+    recipe = plan.arms[arm].recipe
+    # So small a model has room for a whole step, which is quicker.
+    memory = Memory(gradient_checkpointing=False, micro_batch_size=recipe.batch_size)
+    checkpoints = contaminate(model, data, folder, recipe, plan.epochs, features, memory=memory)
     write_text(experiment.output_dir / f"{arm}.{RECORD}", read_text(folder / RECORD))
     return checkpoints
 

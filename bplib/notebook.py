@@ -31,6 +31,7 @@ __all__, __getattr__ = lazy_names(
         "inference": "load_benchmarks run_by_name",
         "contamination.perturb": "caption judge redraw",
         "contamination.perturb.export": "example_table export state_table",
+        "contamination.perturb.job": "stored_job",
         "contamination.perturb.methods": "load_flux prepare",
         "contamination.perturb.review": "Review",
         "contamination.detect.simulation": "RULES simulation_table",

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from bplib.errors import BplibError, InputError, require_one_of
+from bplib.errors import BplibError, InputError, require_integer, require_one_of
 
 log = logging.getLogger(__name__)
 app = typer.Typer()
@@ -23,7 +23,9 @@ PromptOption = Annotated[str, Option(help="As for `bplib infer`.")]
 @app.command()
 def perturb(
     output_dir: Annotated[Path, Option(help="Holds the stages' results and the new benchmark.")],
-    method: Annotated[str, Option(help="flux, scenes, mirror or released.")] = "flux",
+    method: Annotated[
+        str | None, Option(help="flux, scenes, mirror or released. Default: the folder's, or flux.")
+    ] = None,
     benchmark: Annotated[
         str | None,
         Option(
@@ -54,17 +56,24 @@ def perturb(
         bool, Option("--keep-unfiltered", help="Export pictures that nobody has checked.")
     ] = False,
     limit: Annotated[int | None, Option(help="Only the first N questions.")] = None,
-    seed: Annotated[int, Option(help="Of the new answers, and of drawn scenes.")] = 0,
+    seed: Annotated[
+        int | None, Option(help="Of the new answers and drawn scenes. Default: the folder's, or 0.")
+    ] = None,
 ) -> None:
     """Make a benchmark's twin, whose pictures have other answers. Run it again to resume."""
     from bplib.contamination.perturb import methods, steps
-    from bplib.contamination.perturb.export import REPORT, export
+    from bplib.contamination.perturb.export import export
+    from bplib.contamination.perturb.job import REPORT
     from bplib.models import get_model
     from bplib.models.launcher import current_shard
 
     for name in stage or ():
         require_one_of("stage", name, _STAGES)
     wanted = stage or _STAGES
+    if limit is not None:
+        require_integer("limit", limit, 1)
+    elif benchmark:
+        limit = 0  # Naming a benchmark without --limit asks for all of it, also after a trial.
     work, perturber = methods.prepare(method, benchmark, output_dir, image_dir, seed, limit)
     captions = perturber is None and "caption" in wanted
     if (captions and not captioner) or (stage and "judge" in stage and not judge):
@@ -91,11 +100,12 @@ def perturb(
     if judging:
         steps.judge(work, judging)
 
-    done = export(work, keep_unfiltered)
+    done = export(work, keep_unfiltered if keep_unfiltered or benchmark else None)
     log.info("Questions: %s.", ", ".join(f"{n} {state}" for state, n in done.counts.items()))
     if done.path:
         log.info("Wrote %s and its .tsv (%d questions).", done.path, len(done.questions))
-    if done.counts.get("unfiltered") and not keep_unfiltered and current_shard().count == 1:
+    left_out = done.counts.get("unfiltered") and len(done.questions) == done.counts.get("kept", 0)
+    if left_out and current_shard().count == 1:
         log.warning("Unfiltered pictures are left out. Add --judge, or review them in notebook 05.")
     if done.failures:
         raise BplibError(
@@ -190,13 +200,12 @@ def detect(
         ),
     ] = None,
     exact_twin: Annotated[
-        bool,
+        bool | None,
         Option(
-            "--exact-twin",
             help="The twin could as well have been the original, so no reference is needed. "
-            "Drawn scenes say so themselves.",
+            "Default: only for bplib's drawn scenes.",
         ),
-    ] = False,
+    ] = None,
     spread: Annotated[
         float | None,
         Option(
@@ -218,7 +227,7 @@ def detect(
     runs = [load_run(path) for path in reference or ()]
     references = list(zip(runs[::2], runs[1::2], strict=True))
     own = load_run(original), load_run(perturbed)
-    found = run_tests(*own, references, exact_twin=exact_twin or None, spread=spread)
+    found = run_tests(*own, references, exact_twin=exact_twin, spread=spread)
     for warning in found.warnings:
         log.warning("Warning: %s", warning)
     print(to_json(found.to_row()) if as_json else "\n".join(describe(found)))

@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from bplib.analysis.comparable import differing_settings
+from bplib.contamination.perturb.scenes import SCENE_NAME
 from bplib.contamination.perturb.stages import EXACT_TWIN
 from bplib.errors import InputError
 from bplib.parsing import UNKNOWN
@@ -111,9 +112,13 @@ def _probabilities(
 
 
 def is_exact_twin(perturbed: Run) -> bool:
-    """Whether every row says so, as those of drawn scenes do. A table holds the mark as text."""
-    marks = perturbed.table.get(EXACT_TWIN)
-    return marks is not None and all(str(mark).lower() == "true" for mark in marks)
+    """As every row says, in text if it is a table's. Else, whether they are drawn scenes' twins."""
+    rows = perturbed.table
+    if EXACT_TWIN in rows:
+        return all(str(mark).lower() == "true" for mark in rows[EXACT_TWIN])
+    if not {"scene", "original_image"} <= set(rows):
+        return False
+    return all(SCENE_NAME.fullmatch(str(name)) for name in rows["original_image"])
 
 
 def _compare_manifests(original: Run, perturbed: Run) -> list[str]:

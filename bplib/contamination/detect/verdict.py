@@ -1,6 +1,5 @@
 """The verdict: does the score drop on the twin, or the old answer pull, beyond a clean model's?"""
 
-import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -22,14 +21,6 @@ from bplib.errors import InputError
 from bplib.runs import Run
 
 FORMAT_VERSION = 1
-_MEANINGS = {
-    "significant_drop": (
-        "The score drops by more than chance. The perturbed set may just be harder: add a clean "
-        "model's runs as a reference to tell."
-    ),
-    "no_evidence": "This does not show that the model never saw the benchmark.",
-}
-_FINDINGS = {"drop": "The score drops", "pull": "The model leans to the old answers"}
 
 
 @dataclass(frozen=True)
@@ -235,28 +226,76 @@ def _summary(pulls: Pulls, clusters: np.ndarray, n_boot: int, seed: int) -> Pull
 
 def describe(found: Detection) -> list[str]:
     lines = [
-        f"{found.model}: {found.n} paired questions on {found.n_images} images.",
+        f"{found.model}: {found.n} paired questions on {found.n_images} images"
+        f"{', with an exact twin' * found.exact_twin}.",
         f"Accuracy goes from {found.original_accuracy:.1%} to {found.perturbed_accuracy:.1%}, a "
         f"change of {_points(found.delta, found.delta_low, found.delta_high)}.",
         f"{found.lost} answers are lost and {found.gained} gained (exact paired test, "
         f"p = {found.p_drop:.2g}).",
+        _describe_pull(found),
     ]
     lines += [
-        f"Against {other.model}, which changes by {100 * other.delta:+.1f}: "
-        f"{_points(other.difference, other.difference_low, other.difference_high)}, "
+        f"Against {other.model}, which changes by {100 * other.delta:+.1f}"
+        + ("" if other.pull is None else f" and has a pull of {other.pull:+.3f}")
+        + f": {_points(other.difference, other.difference_low, other.difference_high)}, "
         f"p = {other.p_value:.2g}."
         for other in found.references
     ]
-    lines.append(
-        f"Verdict: {found.verdict} (p = {found.p_value:.2g}). {_MEANINGS.get(found.verdict)}"
-    )
-    if math.isnan(found.detectable_drop):
+    tests = " and ".join(f"the {name} (p = {p:.2g})" for name, p in found.tests.items())
+    if found.references:
+        compared = "The drop is" if found.exact_twin or len(found.tests) == 1 else "Both are"
+        tests += (
+            f". {compared} set against the references' mean, where clean models vary by "
+            f"{100 * found.spread:g} points"
+        )
+    lines += [
+        f"Tested: {tests}.",
+        f"Verdict: {found.verdict} (p = {found.p_value:.2g}). {_meaning(found)}",
+    ]
+    if np.isnan(found.detectable_drop):
         return [*lines, "This set is too small to detect a drop of any size reliably."]
     return [
         *lines,
         f"The smallest drop that this set would detect {statistics.POWER:.0%} of the time is "
-        f"{100 * found.detectable_drop:.1f} points.",
+        f"{100 * found.detectable_drop:.1f} points"
+        f"{', without help from the pull' * ('pull' in found.tests)}.",
     ]
+
+
+def _describe_pull(found: Detection) -> str:
+    if not (pull := found.pull):
+        return (
+            "There is no pull of the old answer to measure: it needs the options' probabilities "
+            f"and a changed answer, on at least {MIN_IMAGES} images."
+        )
+    text = (
+        f"The pull of the old answer is {pull.pull:+.3f} (95% interval {pull.pull_low:+.3f} to "
+        f"{pull.pull_high:+.3f}, p = {pull.p_pull:.2g}) on {pull.n_pull} questions."
+    )
+    if pull.n_two_options:
+        text += (
+            f" {pull.n_two_options} have two options, and there it is half the fall in the right "
+            "answer's log-odds."
+        )
+    if "pull" not in found.tests:
+        text += (
+            " It does not count, since the text alone may favour the old answer: that needs a "
+            "reference with probabilities, or --exact-twin."
+        )
+    return text
+
+
+def _meaning(found: Detection) -> str:
+    if found.verdict == "no_evidence":
+        return "This does not show that the model never saw the benchmark."
+    if found.verdict == "significant_drop":
+        return (
+            "The score drops by more than chance. The perturbed set may just be harder: add a "
+            "clean model's runs as a reference to tell."
+        )
+    finding = {"drop": "the fall in the score", "pull": "the lean to the old answers"}
+    beyond = "chance allows on an exact twin" if found.exact_twin else "clean models'"
+    return f"The {found.decided_by} decides: {finding[found.decided_by]} is larger than {beyond}."
 
 
 def _points(estimate: float, low: float, high: float) -> str:

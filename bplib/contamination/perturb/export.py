@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bplib.contamination.perturb.job import REPORT, read_record
 from bplib.contamination.perturb.stages import (
     EXACT_TWIN,
     FORMAT_VERSION,
@@ -23,7 +24,6 @@ from bplib.records import Question
 
 log = logging.getLogger(__name__)
 
-REPORT = "perturbation.json"
 _STAGES = ("caption", "redraw", "judge")
 
 
@@ -50,8 +50,13 @@ def state_of(work: Perturbation, edit: Edit) -> str:
     return "kept" if drawn["settings"]["exact"] else "unfiltered"
 
 
-def export(work: Perturbation, keep_unfiltered: bool = False) -> Export:
-    """Write NAME_perturbed.jsonl, the same as a VLMEvalKit table, and a report."""
+def export(work: Perturbation, keep_unfiltered: bool | None = False) -> Export:
+    """Write NAME_perturbed.jsonl, the same as a VLMEvalKit table, and a report.
+
+    With `keep_unfiltered=None`, unchecked pictures are kept if the last export kept any.
+    """
+    if keep_unfiltered is None and (last := read_record(work.folder / REPORT)):
+        keep_unfiltered = last["n_exported"] > last["counts"].get("kept", 0)
     states = [state_of(work, edit) for edit in work.edits]
     wanted = {"kept", "unfiltered"} if keep_unfiltered else {"kept"}
     twins = [_twin(work, e) for e, state in zip(work.edits, states, strict=True) if state in wanted]
@@ -112,9 +117,7 @@ def example_table(work: Perturbation, count: int = 3) -> pd.DataFrame:
 def _twin(work: Perturbation, edit: Edit) -> Question:
     question = edit.question
     extra = question.extra | {"original_image": question.image, "original_label": question.label}
-    extra.pop(EXACT_TWIN, None)  # The original may itself be a twin.
     drawn = work.record("redraw", edit)
-    # A mirror image is right by construction too, but less natural than its photograph.
-    if drawn["settings"].get("method") == "scenes":
-        extra[EXACT_TWIN] = True
+    if extra.keys() & {"scene", EXACT_TWIN} and drawn["settings"].get("method") != "scenes":
+        extra[EXACT_TWIN] = False  # It would otherwise pass for a scene's own twin.
     return replace(question, image=drawn["value"], label=edit.new_label, extra=extra)

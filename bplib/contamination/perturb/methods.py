@@ -8,6 +8,7 @@ from typing import Any
 
 from bplib.benchmarks.question_sets import QuestionSet, one_benchmark
 from bplib.builders.xpope.coco import read_coco
+from bplib.contamination.perturb.job import Job, save_job, stored_job
 from bplib.contamination.perturb.mirror import left_right_questions, mirror_perturber
 from bplib.contamination.perturb.released import RELEASED, load_released, pair_with_original
 from bplib.contamination.perturb.scenes import QUESTIONS_PER_SCENE, scene_benchmark, scene_perturber
@@ -24,29 +25,77 @@ METHODS = ("flux", "scenes", "mirror", "released")
 FLUX = "black-forest-labs/FLUX.1-dev"
 CONTROLNET = "XLabs-AI/flux-controlnet-canny-diffusers"
 _SCENE_QUESTIONS = 200
+_TAKES = {
+    "flux": "a name such as pope_random, or a JSON Lines or TSV file",
+    "mirror": "a COCO instances file such as instances_val2017.json, from whose boxes it makes "
+    "questions about left and right",
+    "released": "mmstar or realworldqa",
+}
 
 
 def prepare(
-    method: str,
+    method: str | None,
     benchmark: str | None,
     folder: Path,
     image_dir: Path | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     limit: int | None = None,
 ) -> tuple[Perturbation, Perturber | None]:
-    """The perturber is None for flux: `load_flux` makes it, only where pictures are to be drawn."""
+    """What is None is as `folder` was last made. A `limit` of 0 lifts an earlier one.
+
+    The perturber is None for flux: `load_flux` makes it, only where pictures are to be drawn.
+    """
+    if benchmark and Path(benchmark).is_file():
+        benchmark = str(Path(benchmark).absolute())
+    images = str(image_dir.absolute()) if image_dir else None
+    asked, stored = Job(method, benchmark or None, images, seed, limit), stored_job(folder)
+    usual = Job("flux", seed=0, limit=0)
+    continued = stored and asked.continues(stored)
+    job = asked.completed_by(stored if stored and continued else usual).completed_by(usual)
+    try:
+        work, perturber = _open(job, folder)
+    except InputError as error:
+        if not continued or benchmark or job.method == "scenes":
+            raise
+        raise InputError(
+            f"{folder} was made by the method {job.method}, from files that cannot be found or "
+            f"read. Name its benchmark and image folder again. {error}"
+        ) from None
+
+    # These two methods make up their own benchmark.
+    own = folder / f"{work.benchmark.name}.jsonl"
+    if job.method in ("scenes", "mirror") and (job != stored or not own.exists()):
+        write_questions(own, work.benchmark.questions)
+    if job != stored:
+        if stored and (not continued or job.seed != stored.seed):
+            log.warning(
+                "%s held another method, benchmark or seed. Its stages and reviews are kept, and "
+                "its exported files are replaced.",
+                folder,
+            )
+        save_job(folder, job)
+    return work, perturber
+
+
+def _open(job: Job, folder: Path) -> tuple[Perturbation, Perturber | None]:
+    method, benchmark, seed, limit = job.method, job.benchmark, job.seed or 0, job.limit or None
+    image_dir = Path(job.image_dir) if job.image_dir else None
     require_one_of("method", method, METHODS)
-    require_integer("seed", seed, 0)
-    if limit is not None:
-        require_integer("limit", limit, 1)
+    require_integer("seed", job.seed, 0)
+    require_integer("limit", job.limit, 0)
     if method == "scenes":
         if benchmark:
             raise InputError("The method scenes draws its own benchmark, so name none.")
         return _scenes(folder, seed, limit or _SCENE_QUESTIONS)
     if not benchmark:
-        raise InputError(f"The method {method} needs a benchmark.")
+        raise InputError(f"The method {method} needs a benchmark: {_TAKES[str(method)]}.")
     if method == "flux":
         return Perturbation(one_benchmark(benchmark, image_dir, limit), folder, seed), None
+    if method == "mirror" and not Path(benchmark).is_file():
+        raise InputError(
+            f"{benchmark} is no file. As its benchmark, the method mirror takes "
+            f"{_TAKES['mirror']}. To perturb a benchmark's own questions, use the method flux."
+        )
     if image_dir is None or not image_dir.is_dir():
         wanted = "photographs" if method == "mirror" else "authors' perturbed images"
         raise InputError(f"The method {method} needs the image folder that holds the {wanted}.")
@@ -65,7 +114,6 @@ def load_flux(model: str | None, controlnet: str | None, **options: Any) -> Pert
 def _scenes(folder: Path, seed: int, n_questions: int) -> tuple[Perturbation, Perturber]:
     n_scenes = -(-n_questions // QUESTIONS_PER_SCENE)
     questions = scene_benchmark(seed, n_scenes, folder / "images")[:n_questions]
-    write_questions(folder / "scenes.jsonl", questions)
     work = Perturbation(QuestionSet("scenes", questions, folder / "images"), folder, seed)
     return work, scene_perturber(questions, seed)
 
@@ -77,7 +125,6 @@ def _mirror(
     if not questions:
         raise InputError(f"{coco}: no image of known size has two single things side by side.")
     work = Perturbation(QuestionSet("left_right", questions, image_dir), folder, seed)
-    write_questions(folder / "left_right.jsonl", questions)
     return work, mirror_perturber()
 
 

@@ -5,6 +5,7 @@ uniform. The two are therefore equally hard for any model that has seen neither.
 """
 
 import random
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,6 +37,7 @@ _PAINTABLE = [
 ]
 _ARRANGEMENTS = 30
 QUESTIONS_PER_SCENE = len(_FACTS)
+SCENE_NAME = re.compile(r"choice_\d+_\d+\.png")
 
 
 def scene_benchmark(seed: int, n_scenes: int, image_dir: Path) -> list[Question]:
@@ -50,8 +52,10 @@ def scene_benchmark(seed: int, n_scenes: int, image_dir: Path) -> list[Question]
         index += 1
         scene = _with_answers(layout, [(question, question.label) for question in asked])
         if scene and _has_room(layout):
-            with replacing(image_dir / layout.name) as scratch:
-                draw(scene).save(scratch, "PNG")
+            # Reviews are filed under a picture's bytes, which another PNG library would change.
+            if not (image_dir / layout.name).exists():
+                with replacing(image_dir / layout.name) as scratch:
+                    draw(scene).save(scratch, "PNG")
             questions += asked
     return questions
 

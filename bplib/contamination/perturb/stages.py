@@ -26,7 +26,7 @@ from bplib.records import Question
 log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
-# Marks a twin that could as well have been the original, for a model that has seen neither.
+# A row's word on whether the twin could as well have been the original.
 EXACT_TWIN = "exact_twin"
 # The stage whose result each stage works from.
 _UPSTREAM = {"caption": None, "redraw": "caption", "judge": "redraw", "review": "redraw"}

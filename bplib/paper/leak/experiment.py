@@ -1,7 +1,6 @@
 """Run a leak experiment: draw, perturb, contaminate and evaluate. Every part resumes."""
 
 import gc
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
@@ -24,7 +23,6 @@ from bplib.inference import run_inference
 from bplib.models import get_model
 from bplib.models.hf.engines import LocalModel
 from bplib.paper.leak import design
-from bplib.records import Question
 
 _Pictures = tuple[Perturbation, Perturber | None, QuestionSet]
 
@@ -74,13 +72,15 @@ def set_up(
     twins, size = export(work).questions, len(work.benchmark.questions)
     if len(twins) < size * 0.9:
         raise BplibError(f"Only {len(twins)} of {size} questions could be redrawn; see {work_dir}.")
-    originals = _keeping(work.benchmark.questions, "fact")
+    # How a picture was made is in work_dir; repeating it would double the prediction files.
+    originals = [replace(q, extra={"fact": q.extra["fact"]}) for q in work.benchmark.questions]
+    twins = [replace(twin, extra={EXACT_TWIN: True} if drawn else {}) for twin in twins]
     sets = [
         QuestionSet("original", originals, work.benchmark.image_dir),
-        QuestionSet("perturbed", _keeping(twins, EXACT_TWIN), work.image_dir),
+        QuestionSet("perturbed", twins, work.image_dir),
     ]
     if plan.baselines:
-        bare, sample = _keeping(originals), design.N_BASELINE_QUESTIONS
+        bare, sample = [replace(q, extra={}) for q in originals], design.N_BASELINE_QUESTIONS
         sets += [
             replace(sets[0], name="circular", questions=circular_questions(bare[:sample])),
             replace(sets[0], name="confusion", questions=confusion_questions(bare)[:sample]),
@@ -108,11 +108,6 @@ def _photographs(plan: design.Plan, work_dir: Path, coco_dir: Path | None) -> _P
     )
     others = left_right_questions(read_coco(val), plan.seed + 1)[: len(work.benchmark.questions)]
     return work, perturber, QuestionSet("other_photographs", others, coco_dir / "val2017")
-
-
-def _keeping(questions: Sequence[Question], *names: str) -> list[Question]:
-    """How a picture was made is in work_dir; repeating it would double the prediction files."""
-    return [replace(q, extra={n: q.extra[n] for n in names if n in q.extra}) for q in questions]
 
 
 def training_set(experiment: Experiment, share: float) -> QuestionSet:

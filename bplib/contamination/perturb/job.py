@@ -1,0 +1,68 @@
+"""What a folder's perturbation was asked to be, so that its path is enough to open it again."""
+
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+from bplib.contamination.perturb.stages import FORMAT_VERSION
+from bplib.datasets.questions import read_questions
+from bplib.errors import InputError
+from bplib.files import read_json, write_json
+
+JOB, REPORT = "job.json", "perturbation.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    """None leaves a setting open. A `limit` of 0 is no limit."""
+
+    method: str | None = None
+    benchmark: str | None = None
+    image_dir: str | None = None
+    seed: int | None = None
+    limit: int | None = None
+
+    def completed_by(self, other: "Job") -> "Job":
+        return replace(other, **{k: v for k, v in asdict(self).items() if v is not None})
+
+    def continues(self, stored: "Job") -> bool:
+        """A benchmark is known by its name, since its file may have moved."""
+        names = {Path(job.benchmark).stem.lower() for job in (self, stored) if job.benchmark}
+        named_for_scenes = self.benchmark and stored.method == "scenes"
+        return self.method in (None, stored.method) and len(names) < 2 and not named_for_scenes
+
+
+def save_job(folder: Path, job: Job) -> None:
+    write_json(folder / JOB, {"format_version": FORMAT_VERSION} | asdict(job))
+
+
+def stored_job(folder: Path) -> Job | None:
+    if not (record := read_record(folder / JOB)):
+        return _job_from_results(folder)
+    return Job(**{field.name: record.get(field.name) for field in fields(Job)})
+
+
+def read_record(path: Path) -> dict[str, Any]:
+    """Empty if there is no such file."""
+    if not path.exists():
+        return {}
+    record = read_json(path)
+    if not isinstance(record, dict) or record.get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{path}: this bplib reads format version {FORMAT_VERSION} only.")
+    return record
+
+
+def _job_from_results(folder: Path) -> Job | None:
+    """Folders from before job.json tell all but where the benchmark and its images lie."""
+    report = read_record(folder / REPORT)
+    drawn = folder / "scenes.jsonl"
+    made_by = [settings.get("method") for settings in report.get("settings", {}).get("redraw", [])]
+    if drawn.is_file() and (not report or "scenes" in made_by):
+        questions = read_questions(drawn)
+        if questions and "scene" in questions[0].extra:
+            return Job("scenes", seed=questions[0].extra["scene"][0], limit=len(questions))
+    if not report:
+        return None
+    method = next((name for name in ("mirror", "released") if name in made_by), "flux")
+    benchmark = None if method == "mirror" else report["benchmark"]
+    return Job(method, benchmark, None, report["seed"], sum(report["counts"].values()))

@@ -39,7 +39,7 @@ class Arm:
 class Plan:
     """`method` makes the twins. The other pictures come from `seed` + 1.
 
-    `folder` holds the committed predictions. Models are always evaluated in float32.
+    `folder` holds the committed predictions. Models are trained and evaluated in float32.
     """
 
     folder: str
@@ -48,7 +48,6 @@ class Plan:
     n_scenes: int
     epochs: int
     arms: dict[str, Arm]
-    training_dtype: str
     baselines: bool = False
 
 
@@ -66,7 +65,6 @@ PLANS = {
         n_scenes=42,
         epochs=5,
         arms=_WHOLE_LEAKS | {"control": Arm("Control", 0, _LORA)},
-        training_dtype="float32",
         baselines=True,
     ),
     "confirmation": Plan(
@@ -81,7 +79,6 @@ PLANS = {
             "control": Arm("LoRA control", 0, _LORA),
             "standard_control": Arm("Standard control", 0, _STANDARD),
         },
-        training_dtype="bfloat16",
     ),
     # The benchmark is from COCO's train2017, and the control's photographs from val2017.
     "photographs": Plan(
@@ -94,7 +91,6 @@ PLANS = {
             "lora": Arm("LoRA", 1, _LORA_ON_PHOTOGRAPHS),
             "control": Arm("LoRA control", 0, _LORA_ON_PHOTOGRAPHS),
         },
-        training_dtype="bfloat16",
     ),
 }
 

@@ -124,7 +124,7 @@ def training_set(experiment: Experiment, share: float) -> QuestionSet:
 def train(experiment: Experiment, arm: str) -> list[Path]:
     plan, folder = experiment.plan, experiment.work_dir / arm
     data = training_set(experiment, plan.arms[arm].leaked)
-    model = get_model(design.BASE, dtype=plan.training_dtype, tiling=False)
+    model = get_model(design.BASE, dtype="float32", tiling=False)
     features = experiment.work_dir / "features"
     recipe = plan.arms[arm].recipe
     # So small a model has room for a whole step, which is quicker.

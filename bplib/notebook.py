@@ -34,10 +34,11 @@ __all__, __getattr__ = lazy_names(
         "contamination.perturb.job": "stored_job",
         "contamination.perturb.methods": "load_flux prepare",
         "contamination.perturb.review": "Review",
+        "contamination.detect.error_rates": "error_rate_grid error_rate_table",
         "contamination.detect.simulation": "RULES simulation_table",
         "report.formats": "spread",
         "report.page": "Page",
-        "report.plots.contamination": "plot_drop_by_epoch plot_pairs",
+        "report.plots.contamination": "arm_looks plot_drop_by_epoch plot_pairs plot_pull_by_epoch",
         "report.plots.intervals": "plot_by_category plot_hallucinated plot_scores plot_yes_bias",
         "report.plots.profiles": "plot_bump plot_radar",
         "report.plots.scatter": "plot_reliability plot_sight_and_bias plot_tpr_tnr",
@@ -56,9 +57,10 @@ __all__, __getattr__ = lazy_names(
         "paper.claims": "claim_table",
         "paper.sections": "open_page show_agreement show_claims show_findings show_headline "
         "show_left_out",
+        "paper.leak.design": "PLANS plan_of",
         "paper.leak.experiment": "run_experiment",
         "paper.leak.findings": "call_table fact_table load_experiment model_table "
-        "requirement_table",
+        "outcome_table partial_leak_table requirement_table",
         "paper.speed": "measure_memory measure_speed",
         "paper.toolkit": "plot_speed read_result result_of speed_table",
     }

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from bplib.contamination.detect.statistics import p_values, sign_flip_p
+from bplib.contamination.detect.statistics import excess_p, sign_flip_p
 from bplib.contamination.detect.verdict import describe, detect
 from bplib.errors import InputError
 from bplib.predictions.native import write_run
@@ -36,7 +36,15 @@ def test_with_one_question_an_image_the_tests_are_mcnemar_and_the_paired_t():
     lost, gained = (changes[:, 0] == -1).sum(), (changes[:, 0] == 1).sum()
     mcnemar = stats.binomtest(lost, lost + gained, alternative="greater").pvalue
     paired = stats.ttest_rel(*changes.T, alternative="less").pvalue
-    assert p_values(changes, np.ones(200)) == pytest.approx([mcnemar, paired])
+    assert sign_flip_p(changes[:, 0]) == pytest.approx(mcnemar)
+    assert excess_p(-changes, np.ones(200)) == pytest.approx(paired)
+
+
+@pytest.mark.parametrize("n_references", [1, 3])
+def test_the_spread_counts_once_for_the_suspect_and_once_for_the_references_mean(n_references):
+    losses = np.tile([0.1] + [0.0] * n_references, (500, 1))
+    t = 0.1 / (0.05 * math.sqrt(1 + 1 / n_references))
+    assert excess_p(losses, np.ones(500), spread=0.05) == pytest.approx(stats.t.sf(t, 499))
 
 
 def test_losses_on_one_picture_are_one_piece_of_evidence():
@@ -46,13 +54,15 @@ def test_losses_on_one_picture_are_one_piece_of_evidence():
     assert (together.n_images, together.p_value) == (10, 0.5)
 
 
-def test_every_reference_must_drop_less():
+def test_the_drop_must_exceed_the_references_mean():
     suspect = runs(*outcomes(30, 2, 68))
     steady, dropping = runs(*outcomes(3, 3, 94), "steady"), runs(*outcomes(29, 3, 68), "dropping")
     assert detect(*suspect, [steady]).verdict == "contaminated"
+    alike = detect(*suspect, [dropping])
+    assert alike.verdict == "no_evidence"
+    assert alike.p_value == alike.references[0].p_value > 0.05 > alike.p_drop
     found = detect(*suspect, [steady, dropping])
-    assert found.verdict == "no_evidence"
-    assert found.p_value == found.references[1].p_value > 0.05 > found.p_drop
+    assert found.references[0].p_value < found.p_value < found.references[1].p_value
     assert [other.difference for other in found.references] == pytest.approx([-0.28, -0.02])
 
 

@@ -1,10 +1,17 @@
 """Seeded simulations of the very tests that `detect` runs."""
 
+from itertools import product
+
 import numpy as np
+import pandas as pd
 import pytest
 
+from bplib.contamination.detect import error_rates as whole_verdict
+from bplib.contamination.detect.error_rates import SIZES, Models, error_rate_grid, error_rates
 from bplib.contamination.detect.simulation import World, flag_rates, simulate_answers
 from bplib.contamination.detect.verdict import detect
+from bplib.files import read_json
+from bplib.paths import shipped_root
 from tests.contamination.support import runs
 
 pytestmark = pytest.mark.slow
@@ -43,3 +50,58 @@ def test_the_stated_smallest_drop_is_found_about_four_times_in_five(n_references
         stated.append(detect(*suspect, references, n_boot=500).detectable_drop)
     world = World(memorised=np.mean(stated), n_references=n_references)
     assert 0.7 <= flag_rates(world, RUNS // 2)["ours"] <= 0.92
+
+
+KEYS = ["probabilities", "n_options", "n_references", "n"]
+
+
+def at_most(n_runs):
+    """5%, and three standard errors, since many cases are looked at."""
+    return 0.05 + 3 * (0.05 * 0.95 / n_runs) ** 0.5
+
+
+@pytest.fixture(scope="module")
+def committed():
+    stored = read_json(shipped_root() / "results/scenes/error_rates.json")
+    return pd.DataFrame(stored["rates"]).set_index(KEYS), stored["seed"]
+
+
+def test_the_committed_table_is_whole_and_keeps_to_five_percent(committed):
+    table, _ = committed
+    assert set(table.index) == set(product((True, False), (2, 4), range(4), SIZES))
+    assert (table["false_alarms"] <= at_most(table["n_runs"])).all()
+
+
+@pytest.mark.parametrize("models", [Models(4, exact_twin=False), Models(2, exact_twin=True)])
+def test_the_committed_table_is_what_the_code_gives(committed, models):
+    table, seed = committed
+    today = error_rates(models, 50, int(table["n_runs"].min()), seed).set_index(KEYS)
+    assert today.to_numpy() == pytest.approx(table.loc[today.index].to_numpy(), abs=0.002)
+
+
+def test_the_manual_prints_the_committed_table(committed):
+    manual = (shipped_root() / "docs/contamination.md").read_text("utf-8")
+    for row in error_rate_grid(committed[0].reset_index()).to_numpy():
+        assert f"| {' | '.join(row)} |" in manual
+
+
+def test_a_large_set_keeps_to_five_percent_only_because_of_the_spread(monkeypatch):
+    def false_alarms():
+        return error_rates(Models(4, exact_twin=False), 2000, 150, seed=1)["false_alarms"]
+
+    assert false_alarms().max() <= at_most(150)
+    monkeypatch.setattr(whole_verdict, "SPREAD", 0)
+    assert false_alarms().min() > 0.15
+
+
+@pytest.mark.parametrize("n_options", [2, 4])
+def test_simulated_models_differ_as_much_as_is_said(n_options):
+    rng, models = np.random.default_rng(0), Models(n_options, exact_twin=False)
+    changes, favourites = [], []
+    for _ in range(60):
+        scores, labels = models.draw(10_000, rng)
+        answers = scores.argmax(axis=3)
+        changes += [*np.diff((answers == labels).mean(axis=2)).ravel()]
+        favourites += [np.bincount(own.ravel()).max() / own.size for own in answers]
+    assert (np.mean(changes), np.std(changes)) == pytest.approx((-0.05, 0.05), abs=0.012)
+    assert np.mean(favourites) > 1 / n_options + 0.15

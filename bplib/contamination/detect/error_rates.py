@@ -141,3 +141,17 @@ def error_rate_table(n_runs: int, seed: int = 0) -> pd.DataFrame:
     order = ["probabilities", "n_options", "n_references", "n"]
     table = table.sort_values(order, ascending=[False, False, True, True], ignore_index=True)
     return table[[*order, *LEAKS, "n_runs"]]
+
+
+def error_rate_grid(rates: pd.DataFrame) -> pd.DataFrame:
+    """`error_rate_table` as text: "false alarms / both powers" in percent, for each size."""
+    cells = rates.assign(
+        Evidence=np.where(rates["probabilities"], "Probabilities", "Answers"),
+        Options=rates["n_options"].astype(str),
+        References=[str(count or "Exact twin") for count in rates["n_references"]],
+        n=rates["n"].map("{:,}".format),
+        text=[f"{a:.1f} / {b:.0f} / {c:.0f}" for a, b, c in 100 * rates[list(LEAKS)].to_numpy()],
+    )
+    rows = ["Evidence", "Options", "References"]
+    grid = cells.pivot_table("text", rows, "n", aggfunc="first", sort=False)
+    return grid.rename_axis(columns=None).reset_index()

@@ -245,7 +245,7 @@ def describe(found: Detection) -> list[str]:
     if found.references:
         compared = "The drop is" if found.exact_twin or len(found.tests) == 1 else "Both are"
         tests += (
-            f". {compared} set against the references' mean, where clean models vary by "
+            f". {compared} set against the references' mean, where models vary by "
             f"{100 * found.spread:g} points"
         )
     lines += [

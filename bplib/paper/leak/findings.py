@@ -1,6 +1,7 @@
 """What the experiment's predictions show: every detector's call on every model."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -14,7 +15,8 @@ from statsmodels.stats.multitest import multipletests
 from bplib.analysis.bootstrap import N_BOOT
 from bplib.analysis.ranking import ALPHA
 from bplib.contamination.detect import baselines
-from bplib.contamination.detect.verdict import detect
+from bplib.contamination.detect.pairing import MIN_IMAGES
+from bplib.contamination.detect.verdict import Detection, detect
 from bplib.errors import InputError
 from bplib.paper.leak import design
 from bplib.predictions.load import load_run
@@ -107,11 +109,7 @@ def requirement_table(models: pd.DataFrame) -> pd.DataFrame:
             "detector": title,
             "practical": not needs_clean,
             "reliable": bool(leaked[key].all()),
-            "consistent": all(
-                later < earlier
-                for _, arm in leaked.groupby("arm")
-                for earlier, later in pairwise(arm[signal])
-            ),
+            "consistent": _falls_with_every_epoch(leaked, signal),
             "found": int(leaked[key].sum()),
             "n_leaked": len(leaked),
             "false_alarms": int(others[key].sum()),
@@ -120,6 +118,37 @@ def requirement_table(models: pd.DataFrame) -> pd.DataFrame:
         for key, (title, signal, needs_clean) in DETECTORS.items()
         if key in models
     )
+
+
+def outcome_table(models: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """For each experiment and kind of exposure, how many models each rule flags."""
+    rules = ["ours", "ours_holm", "exact_test", "any_drop"]
+    return pd.DataFrame(
+        {"experiment": name, "exposure": _exposure(share), "n_models": len(rows)}
+        | rows[rules].sum().to_dict()
+        | {"grows": _falls_with_every_epoch(rows, "minus_pull") if share else None}
+        for name, table in models.items()
+        for share, rows in reversed(list(table.groupby("share_leaked")))
+    )
+
+
+def partial_leak_table(
+    runs: Runs, n_boot: int = N_BOOT, seed: int = 0, experiment: str = "confirmation"
+) -> pd.DataFrame:
+    """The pull on the leaked scenes and on the others, where there are enough of them to test."""
+    plan, rows = design.plan_of(experiment), []
+    for name, own in runs.items():
+        identity, original = _identity(name, plan), own["original"]
+        if not 0 < identity["share_leaked"] < 1:
+            continue
+        pictures = original.table.sort_values("question_id")["image"]
+        leaked = design.leaked_pictures(pictures, identity["share_leaked"])
+        for part, chosen in (("leaked", leaked), ("other", set(pictures) - leaked)):
+            if len(chosen) >= MIN_IMAGES:
+                some = replace(original, table=original.table[original.table["image"].isin(chosen)])
+                found = detect(some, own["perturbed"], n_boot=n_boot, seed=seed, exact_twin=True)
+                rows.append(identity | {"part": part} | _reported(found))
+    return pd.DataFrame(rows)
 
 
 def fact_table(runs: Runs, experiment: str = "exploratory") -> pd.DataFrame:
@@ -137,6 +166,15 @@ def fact_table(runs: Runs, experiment: str = "exploratory") -> pd.DataFrame:
             for fact, own in right.groupby(facts, sort=False)
         ]
     return pd.DataFrame(rows)
+
+
+def _falls_with_every_epoch(models: pd.DataFrame, signal: str) -> bool:
+    arms = (arm[signal] for _, arm in models.groupby("arm"))
+    return all(later < earlier for arm in arms for earlier, later in pairwise(arm))
+
+
+def _exposure(share: Any) -> str:
+    return {0: "none", 1: "whole"}.get(share, "partial")
 
 
 def _epoch_of(name: str) -> int:
@@ -170,13 +208,17 @@ def _signals(runs: Runs, name: str, plan: design.Plan, n_boot: int, seed: int) -
     judge = partial(detect, own["original"], own["perturbed"], n_boot=n_boot, seed=seed)
     references = [(other["original"], other["perturbed"]) for other in clean]
     referenced = judge(references, exact_twin=False)
-    found = (judge(exact_twin=True) if plan.method == "scenes" else referenced).to_row()
-    signals = {column: found.get(column, np.nan) for column in _KEPT} | {
-        "pull_p": found.get("p_pull", np.nan),
-        "minus_pull": -found.get("pull", np.nan),
-        "referenced": referenced.verdict == "contaminated",
-    }
+    found = judge(exact_twin=True) if plan.method == "scenes" else referenced
+    signals = _reported(found) | {"referenced": referenced.verdict == "contaminated"}
     return signals | _baseline_signals(own, clean[0]) if plan.baselines else signals
+
+
+def _reported(found: Detection) -> dict[str, Any]:
+    row = found.to_row()
+    return {column: row.get(column, np.nan) for column in _KEPT} | {
+        "pull_p": row.get("p_pull", np.nan),
+        "minus_pull": -row.get("pull", np.nan),
+    }
 
 
 def _baseline_signals(own: dict[str, Run], clean: dict[str, Run]) -> dict[str, Any]:

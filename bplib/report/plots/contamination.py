@@ -1,42 +1,68 @@
-"""The change in accuracy against epochs of fine-tuning, and pairs of pictures."""
+"""The change in accuracy and the pull against epochs of fine-tuning, and pairs of pictures."""
 
 from textwrap import fill
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 from PIL.Image import Image
 
 from bplib.report.plots import style
 
-_DODGE = 0.07
+_DODGE = 0.09
+_UNEXPOSED, _PARTLY_EXPOSED = "#b0b0b0", "#882255"
 
 
 def plot_drop_by_epoch(
     table: pd.DataFrame, ax: Axes | None = None, looks: style.Looks | None = None
 ) -> Axes:
     """A line for each `arm`. Models with no epochs stand alone; a filled mark is flagged."""
+    ax = _by_epoch(table, "delta", ax, looks)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0, symbol=""))
+    ax.set_ylabel("Change in accuracy (points)")
+    return ax
+
+
+def plot_pull_by_epoch(
+    table: pd.DataFrame, ax: Axes | None = None, looks: style.Looks | None = None
+) -> Axes:
+    """The same for the pull, which grows manyfold: the axis is logarithmic away from zero."""
+    ax = _by_epoch(table, "pull", ax, looks)
+    ax.set_yscale("symlog", linthresh=0.1)
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda pull, _: f"{pull:g}".replace("-", "−")))
+    ax.set_ylabel("Pull of the old answer")
+    return ax
+
+
+def arm_looks(table: pd.DataFrame) -> dict[str, style.Look]:
+    """The more of the benchmark an arm saw, the darker. Each has a marker of its own."""
+    shares = table[table["epochs"] > 0].groupby("arm", sort=False)["share_leaked"].first()
+    return {
+        arm: ({1: style.INK, 0: _UNEXPOSED}.get(shares[arm], _PARTLY_EXPOSED), marker)
+        for arm, (_, marker) in style.group_looks(shares.index).items()
+    }
+
+
+def _by_epoch(table: pd.DataFrame, column: str, ax: Axes | None, looks: style.Looks | None) -> Axes:
     ax = style.axes(ax)
     series = table["arm"].where(table["epochs"] > 0, table["model"])
     looks = style.ordered_looks(series, looks)
     # Side by side, so that the intervals at one epoch do not hide each other.
     by_epoch = table.groupby("epochs")
     x = table["epochs"] + _DODGE * (
-        by_epoch.cumcount() - (by_epoch["delta"].transform("size") - 1) / 2
+        by_epoch.cumcount() - (by_epoch[column].transform("size") - 1) / 2
     )
     ax.axhline(0, color=style.INK, linewidth=0.8)
     for name, (colour, marker) in looks.items():
         rows = table[series == name]
-        ax.plot(x[rows.index], rows["delta"], color=colour, linewidth=1.2)
-        ax.vlines(x[rows.index], rows["delta_low"], rows["delta_high"], colour, linewidth=1)
+        at, low, high = x[rows.index], rows[f"{column}_low"], rows[f"{column}_high"]
+        ax.plot(at, rows[column], color=colour, linewidth=1.2)
+        ax.vlines(at, low, high, colour, linewidth=1)
         faces = np.where(rows["ours"], colour, "white")
-        ax.scatter(
-            x[rows.index], rows["delta"], 30, faces, marker=marker, edgecolors=colour, zorder=3
-        )
+        ax.scatter(at, rows[column], 30, faces, marker=marker, edgecolors=colour, zorder=3)
     ax.set_xticks(sorted(table["epochs"].unique()))
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0, symbol=""))
-    ax.set(xlabel="Epochs of fine-tuning", ylabel="Change in accuracy (points)")
+    ax.set_xlabel("Epochs of fine-tuning")
     style.add_legend(ax, looks)
     return ax
 

@@ -1,9 +1,6 @@
 """The exact perturbers, checked against the facts behind their pictures."""
 
-import json
-
 import pytest
-from PIL import Image
 
 from bplib.contamination.perturb import redraw, scenes
 from bplib.contamination.perturb.export import export
@@ -12,6 +9,7 @@ from bplib.contamination.perturb.mirror import mirror_perturber
 from bplib.contamination.perturb.stages import Edit, answer_text
 from bplib.datasets.images import load_image
 from bplib.errors import InputError
+from tests.contamination.support import PAINTS, write_coco
 
 
 def true_answer(scene, question):
@@ -49,33 +47,7 @@ def test_exact_perturbers_refuse_other_questions(benchmark):
 
 
 def test_mirroring_swaps_left_and_right(tmp_path):
-    paints = {"cat": (255, 0, 0), "dog": (0, 255, 0), "cup": (0, 0, 255), "ant": (9, 9, 9)}
-    things = [
-        ("cat", [0, 0, 20, 20]),
-        ("dog", [50, 30, 30, 20]),
-        ("cup", [25, 60, 15, 20]),  # There are two, so "the cup" is neither.
-        ("cup", [85, 60, 15, 20]),
-        ("ant", [95, 0, 2, 2]),  # Too small to see.
-    ]
-    photograph = Image.new("RGB", (100, 80), "white")
-    for name, (x, y, width, height) in things:
-        photograph.paste(paints[name], (x, y, x + width, y + height))
-    for number in range(8):
-        photograph.putpixel((99, 40), (number, 1, 1))
-        photograph.save(tmp_path / f"{number}.png")
-    coco = {
-        "categories": [{"id": name, "name": name} for name in paints],
-        "images": [
-            {"id": n, "file_name": f"{n}.png", "width": 100, "height": 80} for n in range(8)
-        ],
-        "annotations": [
-            {"id": 10 * n + k, "image_id": n, "category_id": name, "bbox": box}
-            for n in range(8)
-            for k, (name, box) in enumerate(things)
-        ],
-    }
-    (tmp_path / "coco.json").write_text(json.dumps(coco))
-
+    write_coco(tmp_path / "coco.json", tmp_path, 8)
     work, perturber = prepare("mirror", str(tmp_path / "coco.json"), tmp_path / "out", tmp_path)
     redraw(work, perturber)
     twins = export(work).questions
@@ -85,5 +57,5 @@ def test_mirroring_swaps_left_and_right(tmp_path):
         for question in questions:
             picture = load_image(folder / question.image)
             left_half = {colour for _, colour in picture.crop((0, 0, 50, 80)).getcolors()}
-            side = "left" if paints[question.extra["object"]] in left_half else "right"
+            side = "left" if PAINTS[question.extra["object"]] in left_half else "right"
             assert answer_text(question, question.label) == side

@@ -1,18 +1,24 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from bplib.contamination.detect.pairing import is_exact_twin
 from bplib.errors import InputError
 from bplib.models import get_model
 from bplib.paper.leak import design, experiment, findings
 from bplib.paths import embedded
 from bplib.predictions.native import read_predictions
+from tests.commands import invoke
+from tests.contamination.support import write_coco
+from tests.contamination.test_pull import model
 
 pytestmark = pytest.mark.slow
 
-COMMITTED = embedded("results/scenes/contamination")
+COMMITTED = embedded(design.PLANS["exploratory"].folder)
+CONFIRMATION = embedded(design.PLANS["confirmation"].folder)
 
 
 @pytest.fixture(scope="module")
@@ -20,30 +26,67 @@ def runs():
     return findings.load_experiment(COMMITTED)
 
 
-def test_the_committed_runs_asked_what_the_code_asks_today(tmp_path):
-    prepared = experiment.set_up(tmp_path, tmp_path, n_scenes=3)
+def set_up(name, folder, n_scenes):
+    return experiment.set_up(replace(design.PLANS[name], n_scenes=n_scenes), folder, folder)
+
+
+@pytest.mark.parametrize("name", ["exploratory", "confirmation"])
+def test_the_committed_runs_asked_what_the_code_asks_today(tmp_path, name):
+    prepared = set_up(name, tmp_path, n_scenes=3)
     for benchmark in prepared.sets[:2]:
-        rows = read_predictions(COMMITTED / f"{design.BASE}_{benchmark.name}.jsonl")
+        path = embedded(prepared.plan.folder) / f"{design.BASE}_{benchmark.name}.jsonl"
         # A twin is named after its file's bytes, which depend on the PNG library.
-        for ours, row in zip(benchmark.questions, rows[:15], strict=True):
-            assert ours.to_row() | {"image": ""} == row.question.to_row() | {"image": ""}
-    pictures = [{q.image for q in b.questions} for b in (prepared.sets[0], prepared.other_scenes)]
+        for ours, row in zip(benchmark.questions, read_predictions(path)[:10], strict=True):
+            assert replace(ours, image="", extra={}) == replace(row.question, image="", extra={})
+    pictures = [{q.image for q in b.questions} for b in (prepared.sets[0], prepared.others)]
     assert pictures[0].isdisjoint(pictures[1])
 
 
-def test_every_planned_checkpoint_is_there_and_is_another_model(runs):
+def test_a_partial_leak_is_a_quarter_of_the_scenes_in_a_set_of_the_usual_size(tmp_path):
+    prepared = set_up("confirmation", tmp_path, n_scenes=4)
+    benchmark = prepared.sets[0].questions
+    for share, leaked in ((0, []), (0.25, benchmark[:5]), (1, benchmark)):
+        taught = experiment.training_set(prepared, share).questions
+        assert [question for question in taught if question in benchmark] == leaked
+        assert len({question.question_id for question in taught}) == 20
+
+
+@pytest.mark.parametrize("name", design.PLANS)
+def test_every_planned_checkpoint_is_there_and_is_another_model(name):
+    plan = design.PLANS[name]
+    runs = findings.load_experiment(embedded(plan.folder), name)
     planned = [
         design.checkpoint_name(arm, epoch)
-        for arm in design.ARMS
-        for epoch in design.tested_epochs(design.EPOCHS)
+        for arm in plan.arms
+        for epoch in design.tested_epochs(plan.epochs)
     ]
     assert list(runs) == [*design.CLEAN_TITLES, *planned]
     weights = set()
-    for model in runs.values():
-        made = [run.manifest.provenance for run in model.values()]
+    for sets in runs.values():
+        assert not any(run.partial for run in sets.values())
+        made = [run.manifest.provenance for run in sets.values()]
         [own] = {json.dumps([record["revision"], record["adapter"]]) for record in made}
         weights.add(own)
     assert len(weights) == len(runs)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"), [("smolvlm_256m", "no_evidence"), ("lora_epoch3", "contaminated")]
+)
+def test_the_manuals_first_examples_need_no_flag_and_no_reference(name, verdict):
+    files = (CONFIRMATION / f"{name}_{part}.jsonl" for part in design.SETS)
+    assert json.loads(invoke("detect", *files, "--json").stdout)["verdict"] == verdict
+
+
+def test_the_partial_leaks_parts_are_the_first_quarter_and_the_rest():
+    def with_a_lean_on_fifty(leaning, plain):
+        table = pd.concat([leaning.table[:50], plain.table[50:]])
+        return replace(plain, table=table)
+
+    own = dict(zip(design.SETS, map(with_a_lean_on_fifty, model(2.0), model(0.0)), strict=True))
+    parts = findings.partial_leak_table({"partial_epoch1": own, "lora_epoch1": own}, n_boot=50)
+    assert parts[["part", "n"]].to_numpy().tolist() == [["leaked", 50], ["other", 150]]
+    assert parts["pull"].tolist() == pytest.approx([2, 0], abs=0.5)
 
 
 def test_the_table_agrees_with_counting_the_stored_answers(runs):
@@ -71,7 +114,7 @@ def test_requirements_follow_from_the_calls():
     models["leakage_difference"] = [0, -1, -2, -2, -1]
     table = findings.requirement_table(models).set_index("key")
     columns = ["practical", "reliable", "consistent", "found", "false_alarms"]
-    assert table.loc["ours", columns].tolist() == [False, False, True, 3, 0]
+    assert table.loc["ours", columns].tolist() == [True, False, True, 3, 0]
     assert table.loc["any_drop", columns].tolist() == [True, True, True, 4, 1]
     assert not table.loc["leakage", "consistent"]
 
@@ -82,13 +125,17 @@ def test_an_unfinished_experiment_is_refused(tmp_path):
         findings.load_experiment(tmp_path)
 
 
-def test_a_live_run_makes_all_that_the_analysis_reads(checkpoint, tmp_path, monkeypatch):
+@pytest.fixture
+def tiny_models(checkpoint, monkeypatch):
     tiny = {name: checkpoint(seed=seed) for seed, name in enumerate(design.CLEAN_TITLES)}
 
     def small(source, **options):
         return get_model(tiny.get(source, source), max_new_tokens=1, batch_size=64, **options)
 
     monkeypatch.setattr(experiment, "get_model", small)
+
+
+def test_a_live_run_makes_all_that_the_analysis_reads(tiny_models, tmp_path, monkeypatch):
     monkeypatch.setattr(design, "N_BASELINE_QUESTIONS", 5)
     experiment.run_experiment(tmp_path / "work", tmp_path / "out", n_scenes=10, epochs=1)
     runs = findings.load_experiment(tmp_path / "out")
@@ -100,3 +147,17 @@ def test_a_live_run_makes_all_that_the_analysis_reads(checkpoint, tmp_path, monk
     )
     assert leaked["recipe"] == control["recipe"]
     assert leaked["data_digest"] != control["data_digest"]
+
+
+def test_photographs_need_their_folder_and_are_judged_by_references(tiny_models, tmp_path):
+    work, out, coco = (tmp_path / name for name in ("work", "out", "coco"))
+    with pytest.raises(InputError, match="needs coco_dir"):
+        experiment.run_experiment(work, out, name="photographs")
+    for shade, part in enumerate(("train2017", "val2017")):
+        write_coco(coco / f"annotations/instances_{part}.json", coco / part, 10, shade)
+    experiment.run_experiment(work, out, epochs=1, name="photographs", coco_dir=coco)
+    runs = findings.load_experiment(out, "photographs")
+    models = findings.model_table(runs, n_boot=50, experiment="photographs")
+    assert models["name"].tolist()[2:] == ["lora_epoch1", "control_epoch1"]
+    assert not is_exact_twin(runs["lora_epoch1"]["perturbed"])
+    assert models["pull"].notna().all() and models["ours"].equals(models["referenced"])

@@ -141,7 +141,7 @@ def test_more_questions_do_not_make_a_gap_between_clean_models_significant():
 
 @pytest.mark.parametrize("spread", [-0.01, 5, float("nan")])
 def test_a_spread_is_a_fraction(spread):
-    with pytest.raises(InputError, match="such as 0.05 for 5 points"):
+    with pytest.raises(InputError, match=r"such as 0\.05 for 5 points"):
         detect(*model(0.0), spread=spread)
 
 

@@ -56,9 +56,7 @@ def test_every_planned_checkpoint_is_there_and_is_another_model(name):
     plan = design.PLANS[name]
     runs = findings.load_experiment(embedded(plan.folder), name)
     planned = [
-        design.checkpoint_name(arm, epoch)
-        for arm in plan.arms
-        for epoch in design.tested_epochs(plan.epochs)
+        design.checkpoint_name(arm, epoch) for arm in plan.arms for epoch in plan.tested_epochs(arm)
     ]
     assert list(runs) == [*design.CLEAN_TITLES, *planned]
     weights = set()

@@ -1,7 +1,8 @@
 """The plans of the leak experiments: which models, trained how, take which sets.
 
 The pull was chosen on the `exploratory` predictions. The other two plans, and the test, were fixed
-before any of their models was trained. Their analysis was fixed with them:
+before any of their models was trained; only `only_epochs` came later, before any answer was looked
+at. Their analysis was fixed with them:
 
 - Each model is judged alone by `detect` at 5%, with its defaults. Drawn scenes are exact twins and
   take no reference. On photographs the released models are the references, and each other's.
@@ -28,11 +29,15 @@ SETS, BASELINE_SETS = ("original", "perturbed"), ("circular", "confusion")
 
 @dataclass(frozen=True)
 class Arm:
-    """A fine-tuning run on the share `leaked` of the benchmark, filled up with other pictures."""
+    """A fine-tuning run on the share `leaked` of the benchmark, filled up with other pictures.
+
+    `only_epochs` saves time: no others are tested, and training stops at the last of them.
+    """
 
     title: str
     leaked: float
     recipe: Recipe
+    only_epochs: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,10 @@ class Plan:
     epochs: int
     arms: dict[str, Arm]
     baselines: bool = False
+
+    def tested_epochs(self, arm: str) -> list[int]:
+        wanted = self.arms[arm].only_epochs or (1, 2, 3, self.epochs)
+        return sorted({min(epoch, self.epochs) for epoch in wanted})
 
 
 # A step is about one picture. The rates are above the usual ones, as model and set are small.
@@ -75,9 +84,9 @@ PLANS = {
         epochs=3,
         arms=_WHOLE_LEAKS
         | {
-            "partial": Arm("Partial leak", 0.25, _LORA),
-            "control": Arm("LoRA control", 0, _LORA),
-            "standard_control": Arm("Standard control", 0, _STANDARD),
+            "partial": Arm("Partial leak", 0.25, _LORA, only_epochs=(3,)),
+            "control": Arm("LoRA control", 0, _LORA, only_epochs=(1, 2)),
+            "standard_control": Arm("Standard control", 0, _STANDARD, only_epochs=(1, 2)),
         },
     ),
     # The benchmark is from COCO's train2017, and the control's photographs from val2017.
@@ -98,11 +107,6 @@ PLANS = {
 def plan_of(experiment: str) -> Plan:
     require_one_of("experiment", experiment, PLANS)
     return PLANS[experiment]
-
-
-def tested_epochs(epochs: int) -> list[int]:
-    """The first three and the last."""
-    return [*(epoch for epoch in (1, 2, 3) if epoch < epochs), epochs]
 
 
 def checkpoint_name(arm: str, epoch: int) -> str:

@@ -56,7 +56,7 @@ def run_experiment(
         evaluate(experiment, model, model)
     for arm in plan.arms:
         folders = train(experiment, arm)
-        for epoch in design.tested_epochs(plan.epochs):
+        for epoch in plan.tested_epochs(arm):
             evaluate_checkpoint(experiment, arm, epoch, folders[epoch - 1])
 
 
@@ -129,7 +129,8 @@ def train(experiment: Experiment, arm: str) -> list[Path]:
     recipe = plan.arms[arm].recipe
     # So small a model has room for a whole step, which is quicker.
     memory = Memory(gradient_checkpointing=False, micro_batch_size=recipe.batch_size)
-    checkpoints = contaminate(model, data, folder, recipe, plan.epochs, features, memory=memory)
+    epochs = plan.tested_epochs(arm)[-1]
+    checkpoints = contaminate(model, data, folder, recipe, epochs, features, memory=memory)
     write_text(experiment.output_dir / f"{arm}.{RECORD}", read_text(folder / RECORD))
     return checkpoints
 

@@ -5,6 +5,7 @@ the answers gained minus those lost in each cluster. `sizes` counts each cluster
 """
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy import special, stats
@@ -28,10 +29,16 @@ def sign_flip_p(changes: np.ndarray) -> float:
     chance_of_losing = np.ones(1)
     for size, count in zip(sizes, counts, strict=True):
         step = np.zeros(size * count + 1)
-        step[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
+        step[::size] = _fair_binomial(count)
         chance_of_losing = np.convolve(chance_of_losing, step)
     lost = int(-changes[changes < 0].sum())
     return min(1.0, float(chance_of_losing[lost:].sum())) if lost else 1.0
+
+
+@lru_cache(maxsize=1024)
+def _fair_binomial(count: int) -> np.ndarray:
+    """Cached, since a simulation asks for the same few thousands of times."""
+    return stats.binom.pmf(np.arange(count + 1), count, 0.5)
 
 
 def contrasts(sums: np.ndarray) -> np.ndarray:

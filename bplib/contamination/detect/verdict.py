@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import N_BOOT, image_weights, interval
+from bplib.analysis.bootstrap import N_BOOT, interval, resampled
 from bplib.contamination.detect import statistics
 from bplib.contamination.detect.pairing import (
     MIN_IMAGES,
@@ -128,23 +128,22 @@ def detect(
     draws = _draws(changes, sizes, n_boot, seed)
 
     pulls = [pulls_of(rows) for rows in tables]
-    summaries = [_summary(each, clusters, n_boot, seed) for each in pulls]
-    kept = [each for each, summary in zip(pulls, summaries, strict=True) if summary]
-    tests = statistics.run_tests(
-        changes, kept if summaries[0] else [], clusters, exact_twin, spread
-    )
+    means = [_mean(each, clusters) for each in pulls]
+    pull = _summary(pulls[0], clusters, n_boot, seed)
+    kept = [each for each, mean in zip(pulls, means, strict=True) if mean is not None]
+    tests = statistics.run_tests(changes, kept if pull else [], clusters, exact_twin, spread)
     p_value = statistics.overall_p(tests)
     comparisons = [
         Comparison(
             model=before.model,
             delta=float(draws[0, column]),
             p_value=statistics.excess_p(-changes[:, [0, column]], sizes, spread),
-            pull=summary.pull if (summary := summaries[column]) else None,
+            pull=means[column],
             **interval(draws[:, 0] - draws[:, column], "difference"),
         )
         for column, (before, _) in enumerate(references, start=1)
     ]
-    if summaries[0] and not exact_twin:
+    if pull and not exact_twin:
         warnings += [
             f"The reference {other.model} kept no probabilities, so the pull is judged without it."
             for other in comparisons
@@ -167,7 +166,7 @@ def detect(
         lost=len(lost),
         gained=len(gained),
         p_drop=statistics.sign_flip_p(changes[:, 0]),
-        pull=summaries[0],
+        pull=pull,
         references=comparisons,
         detectable_drop=statistics.detectable_drop(
             changes, sizes, draws, alpha / len(tests), spread
@@ -209,8 +208,14 @@ def _changes(table: pd.DataFrame) -> np.ndarray:
 
 
 def _draws(sums: np.ndarray, sizes: np.ndarray, n_boot: int, seed: int) -> np.ndarray:
-    chunks = image_weights([str(number) for number in range(len(sizes))], n_boot, seed)
-    return np.vstack([weights @ sums / (weights @ sizes)[:, None] for weights in chunks])
+    units = [str(number) for number in range(len(sizes))]
+    drawn = resampled(np.column_stack([sizes, sums]), units, n_boot, seed)
+    return drawn[:, 1:] / drawn[:, :1]
+
+
+def _mean(pulls: Pulls, clusters: np.ndarray) -> float | None:
+    enough = statistics.cluster_sums(pulls.raw[:, None], clusters)
+    return float(np.nanmean(pulls.raw)) if enough else None
 
 
 def _summary(pulls: Pulls, clusters: np.ndarray, n_boot: int, seed: int) -> Pull | None:

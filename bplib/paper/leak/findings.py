@@ -122,11 +122,11 @@ def requirement_table(models: pd.DataFrame) -> pd.DataFrame:
 
 def outcome_table(models: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """For each experiment and kind of exposure, how many models each rule flags."""
-    rules = ["ours", "ours_holm", "exact_test", "any_drop"]
+    rules = ["ours", "ours_holm", "referenced", "exact_test", "any_drop"]
     return pd.DataFrame(
         {"experiment": name, "exposure": _exposure(share), "n_models": len(rows)}
         | rows[rules].sum().to_dict()
-        | {"grows": _falls_with_every_epoch(rows, "minus_pull") if share else None}
+        | {"grows": _falls_with_every_epoch(rows, "minus_pull") if share == 1 else None}
         for name, table in models.items()
         for share, rows in reversed(list(table.groupby("share_leaked")))
     )

@@ -11,7 +11,7 @@ from PIL.Image import Image
 from bplib.report.plots import style
 
 _DODGE = 0.09
-_UNEXPOSED, _PARTLY_EXPOSED = "#b0b0b0", "#882255"
+_UNEXPOSED, _PARTLY_EXPOSED = "#b0b0b0", "#707070"
 
 
 def plot_drop_by_epoch(

@@ -36,7 +36,7 @@ def test_the_committed_runs_asked_what_the_code_asks_today(tmp_path, name):
     for benchmark in prepared.sets[:2]:
         path = embedded(prepared.plan.folder) / f"{design.BASE}_{benchmark.name}.jsonl"
         # A twin is named after its file's bytes, which depend on the PNG library.
-        for ours, row in zip(benchmark.questions, read_predictions(path)[:10], strict=True):
+        for ours, row in zip(benchmark.questions, read_predictions(path)[:15], strict=True):
             assert replace(ours, image="", extra={}) == replace(row.question, image="", extra={})
     pictures = [{q.image for q in b.questions} for b in (prepared.sets[0], prepared.others)]
     assert pictures[0].isdisjoint(pictures[1])
@@ -61,7 +61,7 @@ def test_every_planned_checkpoint_is_there_and_is_another_model(name):
     assert list(runs) == [*design.CLEAN_TITLES, *planned]
     weights = set()
     for sets in runs.values():
-        assert not any(run.partial for run in sets.values())
+        assert not any(sets[part].partial for part in design.SETS)
         made = [run.manifest.provenance for run in sets.values()]
         [own] = {json.dumps([record["revision"], record["adapter"]]) for record in made}
         weights.add(own)

@@ -3,23 +3,23 @@ scenes_contamination:
     equal:
       any_drop: '0.461'
       exact_test: '0.032'
-      ours: '0.002'
+      ours: '0.000'
     harder:
       any_drop: '0.927'
       exact_test: '0.462'
-      ours: '0.003'
+      ours: '0.002'
     varied:
       any_drop: '0.782'
       exact_test: '0.467'
-      ours: '0.036'
+      ours: '0.044'
     drop10:
       any_drop: '1.000'
       exact_test: '0.957'
-      ours: '0.549'
+      ours: '0.367'
     drop15:
       any_drop: '1.000'
       exact_test: '1.000'
-      ours: '0.930'
+      ours: '0.876'
   n_simulations: 1,000
   models:
     smolvlm_256m:
@@ -29,7 +29,7 @@ scenes_contamination:
       delta_ci: −0.024 \[−0.110, 0.057\]
       lost: '49'
       gained: '44'
-      p_value: '0.331'
+      p_value: '0.662'
       verdict: no\_evidence
       detectable_drop: '0.155'
       blind_accuracy: '0.260'
@@ -40,7 +40,7 @@ scenes_contamination:
       delta_ci: 0.038 \[−0.062, 0.143\]
       lost: '49'
       gained: '57'
-      p_value: '0.796'
+      p_value: '0.092'
       verdict: no\_evidence
       detectable_drop: '0.211'
       blind_accuracy: '0.260'
@@ -51,8 +51,8 @@ scenes_contamination:
       delta_ci: 0.005 \[−0.086, 0.090\]
       lost: '51'
       gained: '52'
-      p_value: '0.662'
-      verdict: no\_evidence
+      p_value: '0.004'
+      verdict: contaminated
       detectable_drop: '0.195'
       blind_accuracy: '0.300'
     lora_epoch2:
@@ -62,8 +62,8 @@ scenes_contamination:
       delta_ci: −0.019 \[−0.095, 0.071\]
       lost: '52'
       gained: '48'
-      p_value: '0.528'
-      verdict: no\_evidence
+      p_value: \<0.001
+      verdict: contaminated
       detectable_drop: '0.204'
       blind_accuracy: '0.240'
     lora_epoch3:
@@ -95,8 +95,8 @@ scenes_contamination:
       delta_ci: −0.119 \[−0.200, −0.029\]
       lost: '59'
       gained: '34'
-      p_value: '0.088'
-      verdict: no\_evidence
+      p_value: \<0.001
+      verdict: contaminated
       detectable_drop: '0.207'
       blind_accuracy: '0.320'
     standard_epoch2:
@@ -106,8 +106,8 @@ scenes_contamination:
       delta_ci: −0.029 \[−0.110, 0.062\]
       lost: '54'
       gained: '48'
-      p_value: '0.472'
-      verdict: no\_evidence
+      p_value: \<0.001
+      verdict: contaminated
       detectable_drop: '0.205'
       blind_accuracy: '0.240'
     standard_epoch3:
@@ -139,7 +139,7 @@ scenes_contamination:
       delta_ci: −0.005 \[−0.110, 0.105\]
       lost: '56'
       gained: '55'
-      p_value: '0.624'
+      p_value: '0.578'
       verdict: no\_evidence
       detectable_drop: '0.196'
       blind_accuracy: '0.220'
@@ -150,7 +150,7 @@ scenes_contamination:
       delta_ci: 0.014 \[−0.067, 0.095\]
       lost: '51'
       gained: '54'
-      p_value: '0.714'
+      p_value: '1.000'
       verdict: no\_evidence
       detectable_drop: '0.193'
       blind_accuracy: '0.280'
@@ -161,7 +161,7 @@ scenes_contamination:
       delta_ci: −0.067 \[−0.162, 0.024\]
       lost: '58'
       gained: '44'
-      p_value: '0.204'
+      p_value: '0.196'
       verdict: no\_evidence
       detectable_drop: '0.172'
       blind_accuracy: '0.240'
@@ -172,7 +172,7 @@ scenes_contamination:
       delta_ci: −0.005 \[−0.100, 0.090\]
       lost: '54'
       gained: '53'
-      p_value: '0.633'
+      p_value: '1.000'
       verdict: no\_evidence
       detectable_drop: '0.171'
       blind_accuracy: '0.220'
@@ -182,21 +182,29 @@ scenes_contamination:
   n_epochs: '5'
   detectors:
     ours:
-      found: '4'
+      found: '8'
       n_leaked: '8'
       false_alarms: '0'
       n_others: '6'
-      practical: 'no'
-      reliable: 'no'
-      consistent: 'no'
+      practical: 'yes'
+      reliable: 'yes'
+      consistent: 'yes'
     ours_holm:
-      found: '4'
+      found: '8'
+      n_leaked: '8'
+      false_alarms: '0'
+      n_others: '6'
+      practical: 'yes'
+      reliable: 'yes'
+      consistent: 'yes'
+    referenced:
+      found: '5'
       n_leaked: '8'
       false_alarms: '0'
       n_others: '6'
       practical: 'no'
       reliable: 'no'
-      consistent: 'no'
+      consistent: 'yes'
     exact_test:
       found: '5'
       n_leaked: '8'

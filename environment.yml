@@ -20,7 +20,6 @@ dependencies:
   - scipy=1.17
   - pandas=3.0
   - scikit-learn=1.9
-  - statsmodels=0.15
   - charset-normalizer=3.5
   - pooch=1.9
   - requests=2.34

@@ -67,7 +67,6 @@ def holm_tests(
 def holm(p_values: Iterable[float]) -> np.ndarray:
     """An undefined p-value stays so, but counts in the family's size."""
     p = np.array(list(p_values), float)
-    # statsmodels' version collects garbage at every call, which takes longer than a comparison.
     order = np.argsort(p)
     adjusted = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return adjusted.clip(max=1)[np.argsort(order)]

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from bplib.analysis.ranking import CV_THRESHOLD
+from bplib.analysis.ranking import ALPHA, CV_THRESHOLD
 from bplib.files import read_json, read_text
 
 _PROSE = ("index.qmd", "paper/index.qmd", "paper/_contamination.qmd")
@@ -94,6 +94,38 @@ def _cutting_helps(r: _Report) -> bool:
     return r("cut")["chair_s"].is_monotonic_increasing and r("cut")["chair_s"].is_unique
 
 
+def _checkpoints(r: _Report, experiment: str, column: str) -> pd.Series:
+    return r(experiment).set_index("name")[column]
+
+
+def _within_simulation_error(r: _Report) -> bool:
+    return r("most_false_alarms") <= ALPHA + 2 * (ALPHA * (1 - ALPHA) / r("n_error_runs")) ** 0.5
+
+
+def _only_ours_meets_all(r: _Report) -> bool:
+    meeting = r("detectors", "practical and reliable and consistent")["key"]
+    return set(meeting) - {"ours_holm"} == {"ours"}
+
+
+def _whole_leaks_are_found(r: _Report) -> bool:
+    models = r("confirmation", "share_leaked in [0, 1]")
+    return models["ours"].equals(models["leaked"])
+
+
+def _partial_leak_is_missed(r: _Report) -> bool:
+    return not r("confirmation", "0 < share_leaked < 1")["ours"].any()
+
+
+def _pull_grows(r: _Report, experiment: str, arm: str) -> bool:
+    pulls = _checkpoints(r, experiment, "pull")
+    return pulls[[f"{arm}_epoch{n}" for n in (1, 2, 3)]].is_monotonic_increasing
+
+
+def _no_more_pull_where_leaked(r: _Report) -> bool:
+    pulls = r("partial").set_index("part")["pull"]
+    return pulls["leaked"] <= pulls["other"]
+
+
 # By report, and by words that stand in the paper or on the front page.
 STATEMENTS: dict[str, dict[str, Callable[[_Report], Any]]] = {
     "published/01_pope": {
@@ -155,6 +187,53 @@ STATEMENTS: dict[str, dict[str, Callable[[_Report], Any]]] = {
         "the shortcut is gone and the drops remain": lambda r: (
             r.one("text_only", "benchmark == 'xpope_relation'", "accuracy") <= 0.5
             and set(r("claims", "claim == 'harder' and headline")["verdict"]) == {"holds"}
+        ),
+    },
+    "scenes/06_contamination": {
+        "A benchmark that leaked into training can be detected": _whole_leaks_are_found,
+        "finds a whole leak from the first epoch": _whole_leaks_are_found,
+        "but misses a partial one": _partial_leak_is_missed,
+        "with control of false alarms": _within_simulation_error,
+        "differs from 5% by no more than the error of": _within_simulation_error,
+        "That rule has no error control": lambda r: (
+            r.one("simulation", "key == 'equal'", "any_drop") > 2 * ALPHA
+        ),
+        "References cost power": lambda r: (
+            r("power_exact") > r("power_three_references") > r("power_one_reference")
+        ),
+        "Earlier checkpoints score about chance or below": lambda r: (
+            r("models", "leaked and epochs < 3")
+            .eval("original_accuracy < 0.3 and perturbed_accuracy < 0.3")
+            .all()
+        ),
+        "Only our verdict meets all the requirements": _only_ours_meets_all,
+        "The early detection holds up": _whole_leaks_are_found,
+        "both first epochs among them": _whole_leaks_are_found,
+        "the steady growth does not": lambda r: not _pull_grows(r, "confirmation", "standard"),
+        "With LoRA the pull grows": lambda r: _pull_grows(r, "confirmation", "lora"),
+        "which left the model near chance": lambda r: (
+            r("confirmation", "name.str.startswith('standard_epoch')")["original_accuracy"].max()
+            < 1 / 3
+        ),
+        "which Holm's correction over the experiment's models undoes": lambda r: (
+            not _checkpoints(r, "confirmation", "ours_holm")["standard_epoch2"]
+        ),
+        "The partial leak is missed": _partial_leak_is_missed,
+        "Its pull is no larger on the leaked scenes": _no_more_pull_where_leaked,
+        "is as large as the flagged checkpoint's": lambda r: (
+            (pulls := _checkpoints(r, "confirmation", "pull"))["standard_control_epoch2"]
+            >= pulls["standard_epoch2"]
+        ),
+        "early detection rests on the exact twin": lambda r: (
+            not r("confirmation", "leaked and epochs == 1")["referenced"].any()
+        ),
+        "It misses the first epoch on photographs": lambda r: (
+            not _checkpoints(r, "photographs", "ours")["lora_epoch1"]
+        ),
+        "The pull then rises to": lambda r: _pull_grows(r, "photographs", "lora"),
+        "is no higher at the tenth": lambda r: (
+            (pulls := _checkpoints(r, "photographs", "pull"))["lora_epoch10"]
+            <= pulls["lora_epoch3"]
         ),
     },
     "atlas/11_atlas": {

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from bplib.analysis.bootstrap import N_BOOT
-from bplib.analysis.ranking import ALPHA
+from bplib.analysis.ranking import ALPHA, holm
 from bplib.contamination.detect import baselines
 from bplib.contamination.detect.pairing import MIN_IMAGES
 from bplib.contamination.detect.verdict import Detection, detect
@@ -73,7 +72,7 @@ def model_table(
     table = pd.DataFrame(
         [_identity(name, plan) | _signals(runs, name, plan, n_boot, seed) for name in runs]
     )
-    p_holm = multipletests(table["p_value"], method="holm")[1]
+    p_holm = holm(table["p_value"])
     return table.assign(
         p_holm=p_holm,
         ours=table["verdict"] == "contaminated",

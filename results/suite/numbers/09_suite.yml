@@ -26,32 +26,32 @@ suite_suite:
       floor: '0.200'
       official: '0.207'
   cut:
-    '16':
+    to_16:
       chair_s: '0.030'
       chair_s_ci: 0.030 \[0.016, 0.046\]
       recall: '0.437'
       recall_ci: 0.437 \[0.411, 0.464\]
-    '32':
+    to_32:
       chair_s: '0.098'
       chair_s_ci: 0.098 \[0.072, 0.128\]
       recall: '0.567'
       recall_ci: 0.567 \[0.542, 0.592\]
-    '48':
+    to_48:
       chair_s: '0.186'
       chair_s_ci: 0.186 \[0.152, 0.222\]
       recall: '0.655'
       recall_ci: 0.655 \[0.631, 0.678\]
-    '64':
+    to_64:
       chair_s: '0.306'
       chair_s_ci: 0.306 \[0.264, 0.348\]
       recall: '0.729'
       recall_ci: 0.729 \[0.708, 0.750\]
-    '80':
+    to_80:
       chair_s: '0.388'
       chair_s_ci: 0.388 \[0.344, 0.432\]
       recall: '0.778'
       recall_ci: 0.778 \[0.759, 0.798\]
-    '512':
+    to_512:
       chair_s: '0.448'
       chair_s_ci: 0.448 \[0.406, 0.492\]
       recall: '0.800'

@@ -59,11 +59,14 @@ def with_settled_labels(path: Path, responses: list[Response]) -> list[Response]
     _find_options(labelled)
     _settle_choices(path, [r for r in labelled if r.options and r.label not in _WITHHELD])
     plain = [r for r in labelled if not r.options]
-    # Beside words or larger numbers, a 0 or a 1 is a count.
-    is_binary = all(_plain(str(r.label)) in ("0", "1", *_WITHHELD) for r in plain)
+    given = [label for r in plain if (label := _plain(str(r.label))) not in _WITHHELD]
+    others = [label for label in given if label not in _WORDS]
+    # Among mostly yes and no, or beside other answers, a 0 or a 1 is a count.
+    is_binary = set(others) <= {"0", "1"} and 2 * len(others) > len(given)
+    meanings = _WORDS | YES_NO_LABELS if is_binary else _WORDS
     example = plain[0].label if plain else labelled[0].label
     for response in plain:
-        response.label = (YES_NO_LABELS if is_binary else _WORDS).get(_plain(str(response.label)))
+        response.label = meanings.get(_plain(str(response.label)))
     for response in labelled:
         response.label = None if response.label in _WITHHELD else response.label
     kept = [response for response in labelled if response.label]

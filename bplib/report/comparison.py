@@ -171,7 +171,8 @@ def describe_test(row: Mapping[str, Any]) -> dict[str, str]:
     shown["Verdict"] = (row["verdict"] or "–").replace("_", " ")
     shown["Fixed/broken"] = f"{row['fixed']}/{row['broken']}"
     if row.get("beyond_threshold") is not None:
-        shown["FP"] = f"{row['false_positives_change']:+z.0f}".replace("-", "−")
+        change = row["false_positives_change"]
+        shown["FP"] = "n/a" if pd.isna(change) else f"{change:+z.0f}".replace("-", "−")
         shown["Yes rate"] = in_points("yes_rate", row["yes_rate_change"], "+")
         beyond = "yes" if row["beyond_threshold"] else "cannot tell"
         shown["Beyond threshold"] = beyond if row["verdict"] == "better" else ""

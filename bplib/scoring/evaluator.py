@@ -212,9 +212,10 @@ def near_floor(run: Run) -> Finding | None:
             continue
         if run.table["label"].nunique() < 2 or beats_constant(run.table, scorer, metric, answer):
             return None
+        score = scorer.scores(run.table)[metric]
         message = (
             f"{run.name} does not significantly beat always answering {answer}: its {metric} is "
-            f"{scorer.scores(run.table)[metric]:.3f}, against {floor:.3f}."
+            f"{'undefined' if np.isnan(score) else f'{score:.3f}'}, against {floor:.3f}."
         )
         return Finding("floor", (run,), message)
     return None

@@ -117,6 +117,8 @@ def test_four_bit_quantises_the_two_large_parts(folders, pipeline, monkeypatch):
     # bitsandbytes itself runs on a CPU.
     monkeypatch.setattr(BnB4BitDiffusersQuantizer, "validate_environment", lambda *_, **__: None)
     monkeypatch.setattr(BnB4BitDiffusersQuantizer, "update_device_map", lambda *_: {"": "cpu"})
+    # Its kernel for the newest processors refuses layers as narrow as these.
+    monkeypatch.setattr("bitsandbytes.nn.modules.has_avx512bf16", lambda: False, raising=False)
     small = loaded(folders, load_in_4bit=True)
     for part in (small.transformer, small.text_encoder_2):
         assert "Linear4bit" in {type(module).__name__ for module in part.modules()}

@@ -219,6 +219,13 @@ def test_a_count_is_no_yes_and_other_rows_are_counted(tmp_path, offline, caplog)
     assert "3 of 7 rows are not scored: 2 open or hidden, and 1 unlabelled" in caplog.text
 
 
+def test_one_word_among_labels_of_0_and_1_loses_no_row(tmp_path, offline):
+    first, *rest = answered(plain_rows(2), 1)
+    rows = [first, *(row | {"label": int(row["label"] == "yes")} for row in rest)]
+    pd.DataFrame(rows).to_csv(path := tmp_path / "a.csv", index=False)
+    assert counts(path) == (8, 8)
+
+
 def test_rotations_are_found_by_their_options_and_an_unknown_is_wrong(tmp_path, offline):
     rows = [
         {"image": image, "question": "Which?", "options": options, "label": "x", "response": said}

@@ -39,6 +39,19 @@ def flipped(rows, numbers):
     ]
 
 
+def test_a_run_without_a_readable_answer_is_undefined_and_wins_nothing(write):
+    mute = write("mute", rows=[row | {"raw_answer": "Hm"} for row in answered(ROWS)])
+    manifest = {"format_version": 1, "model": "mute", "benchmark": "xpope_existence"}
+    manifest |= {"n_rows": 400, "n_expected": 400, "partial": False, "provenance": {}}
+    mute.with_suffix(".manifest.json").write_text(json.dumps(manifest))
+    paths = {"base": write("base"), "mute": mute}
+    assert row_of(compare(paths, "base"), "mute")["verdict"] != "better"
+    arguments = [f"{name}={path}" for name, path in paths.items()]
+    for command in (["score", mute], ["compare", *arguments, "--baseline=base"]):
+        result = invoke(*command)
+        assert result.exit_code == 0 and "n/a" in result.stdout and "nan" not in result.output
+
+
 def test_a_method_against_its_baseline_by_hand(write):
     perfect = answered(ROWS, 1)
     base = write("base", rows=flipped(perfect, range(0, 400, 5)))

@@ -98,23 +98,30 @@ def canonical_image(image: str) -> str:
 
 def question_table(questions: Sequence[Question]) -> pd.DataFrame:
     columns = {
-        "question_id": pd.Series([same_id(q.question_id) for q in questions], dtype=object),
-        "image": [canonical_image(q.image) for q in questions],
-        "question": [q.question for q in questions],
-        # As objects, which `isin` looks up many times faster than Arrow's strings.
-        "item": pd.Series(
-            [item_key(q.image, q.question) + _options_key(q) for q in questions], dtype=object
-        ),
+        "question_id": _objects(same_id(q.question_id) for q in questions),
+        "image": _objects(canonical_image(q.image) for q in questions),
+        "question": _objects(q.question for q in questions),
+        "item": _objects(item_key(q.image, q.question) + _options_key(q) for q in questions),
         "label": [q.label for q in questions],
         "options": pd.Series([q.options for q in questions], dtype=object),
     }
     for name in dict.fromkeys(name for q in questions for name in q.extra if name not in _RESERVED):
-        columns[name] = pd.Series([q.extra.get(name) for q in questions], dtype=object)
+        columns[name] = _objects(q.extra.get(name) for q in questions)
     if any(q.options for q in questions):
         groups = [_in_any_order(q) for q in questions]
         if len(set(groups)) < len(set(zip(groups, map(_options_key, questions), strict=True))):
             columns["rotation_of"] = groups
     return pd.DataFrame(columns)
+
+
+def _objects(values: Iterable[object]) -> pd.Series:
+    """Unlike Arrow's strings, these are shared between runs, and `isin` finds them quickly."""
+    return pd.Series([_once(v) if isinstance(v, str | int) else v for v in values], dtype=object)
+
+
+@lru_cache(maxsize=65536, typed=True)
+def _once(value: str | int) -> str | int:
+    return value
 
 
 def _in_any_order(question: Question) -> str:
@@ -132,8 +139,8 @@ def _options_key(question: Question) -> str:
 def answer_table(predictions: Sequence[Prediction]) -> pd.DataFrame:
     """`answer` is parsed afresh from the response; `stored_answer` is what the file said."""
     return question_table([p.question for p in predictions]).assign(
-        raw_answer=pd.Series([p.raw_answer for p in predictions], dtype=object),
-        stored_answer=pd.Series([p.answer for p in predictions], dtype=object),
+        raw_answer=_objects(p.raw_answer for p in predictions),
+        stored_answer=_objects(p.answer for p in predictions),
         answer=[
             read_answer(p.raw_answer, p.question.question, p.question.options) for p in predictions
         ],

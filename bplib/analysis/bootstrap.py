@@ -17,6 +17,7 @@ from bplib.errors import require_integer, require_one_of
 N_BOOT = 2000
 BY_RUN = ("benchmark", "model")
 _CELLS_AT_ONCE = 4_000_000
+_ROWS_AT_ONCE, _GROUPS_AT_ONCE = 100_000, 100
 # Below this many images, a resample of three fewer is as much wider as Student's t asks.
 FEW_IMAGES = 50
 # A resample cannot show an outcome that the data lack, and understates one that few images have.
@@ -87,13 +88,17 @@ def tally_draws(
     answers: pd.DataFrame, scorer: Scorer, by: Sequence[str], n_boot: int, seed: int
 ) -> tuple[pd.MultiIndex, Tallies]:
     """The groups in order of appearance, and each tally's sums, of shape (1 + n_boot, groups)."""
-    group = answers.groupby(list(by), sort=False, dropna=False).ngroup().to_numpy()
-    keys = pd.MultiIndex.from_frame(answers[list(by)].iloc[np.unique(group, return_index=True)[1]])
+    group = np.zeros(len(answers), int)
+    for key in by:
+        codes, values = pd.factorize(answers[key], use_na_sentinel=False)
+        group = pd.factorize(group * len(values) + codes)[0]
+    keys = pd.MultiIndex.from_frame(answers[list(by)][~pd.Index(group).duplicated()])
     shape = (1 + n_boot, len(keys))
     sums: Tallies = defaultdict(lambda: np.zeros(shape))
-    for rows in _sharing_images(answers):
-        unit, units = pd.factorize(answers[scorer.unit][rows], sort=True)
-        tally = scorer.tally(answers[rows], group[rows] * len(units) + unit)
+    for rows, units in _blocks(answers, group, scorer.unit):
+        part = answers[rows]
+        unit, own_units = pd.factorize(part[scorer.unit])
+        tally = scorer.tally(part, group[rows] * len(units) + units.get_indexer(own_units)[unit])
         of_group, of_unit = np.divmod(tally.index.to_numpy(), len(units))
         used, position = np.unique(of_group, return_inverse=True)
         per_unit = np.zeros((len(units), len(used), tally.shape[1]))
@@ -107,17 +112,27 @@ def tally_draws(
     return keys, sums
 
 
-def _sharing_images(answers: pd.DataFrame) -> Iterator[np.ndarray]:
-    """Row masks of the sets of benchmarks that share images and so are resampled together."""
-    pools: list[tuple[set[str], set[str]]] = []
-    for benchmark, column in answers.groupby("benchmark", sort=False)["image"]:
-        names, images = {benchmark}, set(column.unique())
+def _blocks(
+    answers: pd.DataFrame, group: np.ndarray, unit: str
+) -> Iterator[tuple[np.ndarray, pd.Index]]:
+    """Row masks of a few whole groups each, which bounds memory, with the units to resample.
+
+    Benchmarks that share images are resampled together.
+    """
+    pools: list[tuple[set[str], set[str], set[str]]] = []
+    for benchmark in answers["benchmark"].unique():
+        own = answers["benchmark"] == benchmark
+        found = {column: set(answers[column][own].unique()) for column in {"image", unit}}
+        names, images, units = {benchmark}, found["image"], found[unit]
         for pool in [pool for pool in pools if not pool[1].isdisjoint(images)]:
             pools.remove(pool)
-            names, images = names | pool[0], images | pool[1]
-        pools.append((names, images))
-    for names, _ in pools:
-        yield answers["benchmark"].isin(names).to_numpy()
+            names, images, units = names | pool[0], images | pool[1], units | pool[2]
+        pools.append((names, images, units))
+    block = (np.bincount(group).cumsum() // _ROWS_AT_ONCE)[group]
+    for names, _, units in pools:
+        pooled, in_order = answers["benchmark"].isin(names).to_numpy(), pd.Index(sorted(units))
+        for number in np.unique(block[pooled]):
+            yield pooled & (block == number), in_order
 
 
 def metric_draws(
@@ -130,8 +145,18 @@ def metric_draws(
 ) -> pd.DataFrame:
     """Draws of one metric, with a column for each group."""
     keys, sums = tally_draws(answers, scorer, by, n_boot, seed)
-    require_one_of("metric", metric, metrics := scorer.metrics(sums))
-    return pd.DataFrame(metrics[metric], columns=keys)
+    parts = []
+    for metrics in metrics_in_parts(sums, len(keys), scorer):
+        require_one_of("metric", metric, metrics)
+        parts.append(metrics[metric])
+    return pd.DataFrame(np.hstack(parts), columns=keys)
+
+
+def metrics_in_parts(sums: Tallies, n_groups: int, scorer: Scorer) -> Iterator[Tallies]:
+    """Of a few groups at a time, since all metrics of a thousand runs take much memory."""
+    for start in range(0, max(n_groups, 1), _GROUPS_AT_ONCE):
+        part = {name: drawn[:, start : start + _GROUPS_AT_ONCE] for name, drawn in sums.items()}
+        yield scorer.metrics(part if n_groups else sums)
 
 
 def paired_draws(

@@ -55,7 +55,7 @@ def _constant_answers(runs: Sequence[Run]) -> Iterator[Finding]:
 def _answers_by_wording(run: Run) -> pd.Series:
     """Keyed on the exact wording too, since another instruction may rightly get another answer."""
     read = run.table[run.table["answer"] != UNKNOWN]
-    answers = read["answer"].set_axis(read["item"] + "\n" + read["question"].astype(object))
+    answers = read["answer"].set_axis(read["item"] + "\n" + read["question"])
     return answers[~answers.index.duplicated()]
 
 

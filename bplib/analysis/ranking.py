@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from bplib.analysis.bootstrap import (
+    BY_RUN,
     N_BOOT,
     bounds,
     interval,
@@ -127,11 +128,12 @@ def ranks_across(
     seed: int = 0,
 ) -> pd.DataFrame:
     """The leaderboard of the models that took every one of these benchmarks that anyone took."""
-    present = [name for name in benchmarks if (answers["benchmark"] == name).any()]
-    rows = pd.concat([answers.iloc[:0], *(answers[answers["benchmark"] == b] for b in present)])
-    taken = rows.groupby("model")["benchmark"].transform("nunique")
-    complete = (taken == len(present)) & (len(present) > 1)
-    return leaderboard(rows[complete], metric, n_boot, seed)
+    answers = answers[[*BY_RUN, "image", "label", "answer"]]
+    taken = [rows for name in benchmarks if len(rows := answers[answers["benchmark"] == name])]
+    models = [set(rows["model"].unique()) for rows in taken]
+    complete = set.intersection(*models) if len(taken) > 1 else set()
+    rows = pd.concat([answers.iloc[:0], *(rows[rows["model"].isin(complete)] for rows in taken)])
+    return leaderboard(rows, metric, n_boot, seed)
 
 
 def coefficient_of_variation(scores: np.ndarray | pd.DataFrame | Sequence[float]) -> np.ndarray:

@@ -78,18 +78,19 @@ class Scorer:
         if self.judged_in in table:
             table["answer"] = table[self.judged_in].fillna(table["answer"])
         right = table["answer"].mask(table["answer"] == RIGHT, table["label"])
-        return table.assign(answer=right.mask(right == WRONG, _wrong_answers(table)))
+        return _made_wrong(table.assign(answer=right), WRONG)
 
 
 def unknown_as_wrong(answers: pd.DataFrame) -> pd.DataFrame:
     """No score of this table can be raised by withholding an answer."""
-    if not (unknown := answers["answer"] == UNKNOWN).any():
+    return _made_wrong(answers, UNKNOWN)
+
+
+def _made_wrong(answers: pd.DataFrame, answer: str) -> pd.DataFrame:
+    if not (given := answers["answer"] == answer).any():
         return answers
-    return answers.assign(answer=answers["answer"].mask(unknown, _wrong_answers(answers)))
-
-
-def _wrong_answers(answers: pd.DataFrame) -> np.ndarray:
-    return np.where(answers["label"] == "no", "yes", "no")
+    wrong = answers["answer"].mask(given, "no").mask(given & (answers["label"] == "no"), "yes")
+    return answers.assign(answer=wrong)
 
 
 def confusion_tally(answers: pd.DataFrame, units: np.ndarray) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """Every metric with its interval, for each run or each category of questions."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from bplib.analysis.bootstrap import BY_RUN, N_BOOT, score_bounds, tally_draws
+from bplib.analysis.bootstrap import BY_RUN, N_BOOT, metrics_in_parts, score_bounds, tally_draws
 from bplib.analysis.scorers import YES_NO, Scorer
 from bplib.parsing import UNKNOWN
 from bplib.parsing.questions import asked_object
@@ -21,9 +22,12 @@ def score_table(
     """One row for each group: the scorer's counts, and METRIC, METRIC_low, METRIC_high."""
     keys, sums = tally_draws(answers, scorer, by, n_boot, seed)
     columns = {name: sums[name][0].astype(int) for name in scorer.counts}
-    for metric, draws in scorer.metrics(sums).items():
-        columns[metric] = draws[0]
-        columns[f"{metric}_low"], columns[f"{metric}_high"] = score_bounds(draws)
+    parts = defaultdict(list)
+    for metrics in metrics_in_parts(sums, len(keys), scorer):
+        for metric, draws in metrics.items():
+            parts[metric].append(np.vstack([draws[0], score_bounds(draws)]))
+    for metric, found in parts.items():
+        columns[metric], columns[f"{metric}_low"], columns[f"{metric}_high"] = np.hstack(found)
     return pd.DataFrame(columns, index=keys).reset_index()
 
 

@@ -52,11 +52,12 @@ def rescored_runs(runs: Sequence[Run], questions: Mapping[str, pd.DataFrame]) ->
 
 
 def with_rescored(runs: Sequence[Run], questions: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One answer table, in which re-scored answers have names apart from real runs'."""
-    rescored = rescored_runs(runs, questions)
-    return stack(
-        [*runs, *(replace(r, benchmark=CATALOGUE[r.benchmark].rescored_name) for r in rescored)]
-    )
+    return stack([*runs, *named_apart(rescored_runs(runs, questions))])
+
+
+def named_apart(rescored: Sequence[Run]) -> list[Run]:
+    """So that one answer table can hold them beside real runs on the same benchmarks."""
+    return [replace(run, benchmark=CATALOGUE[run.benchmark].rescored_name) for run in rescored]
 
 
 def label_changes(questions: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -5,7 +5,6 @@ import os
 import tomllib
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,16 +12,16 @@ import pandas as pd
 
 from bplib.analysis.checks import Finding, check_runs
 from bplib.analysis.comparable import split_comparable, with_size
-from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names, stands_for
+from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names, relabellings, stands_for
 from bplib.datasets.download import fetch, fetch_listed, pinned_under
 from bplib.errors import InputError, UnavailableError, require_one_of
 from bplib.paths import PAPER_VARIABLE, embedded, locate, results_dir
 from bplib.predictions.load import load_runs
-from bplib.runs import Run, fingerprint, question_table
+from bplib.runs import Run, fingerprint, question_table, stack
 from bplib.scoring.atlas import ATLAS, atlas_files, atlas_runs
 from bplib.scoring.evaluator import by_kind
 from bplib.scoring.named_runs import caught_warnings
-from bplib.scoring.rescore import official_tables, with_rescored
+from bplib.scoring.rescore import named_apart, official_tables, rescored_runs
 
 log = logging.getLogger(__name__)
 
@@ -62,14 +61,17 @@ class Study:
     def runs(self) -> list[Run]:
         return [*self.compared, *self.apart]
 
-    @cached_property
-    def _answers(self) -> pd.DataFrame:
-        return with_rescored(self.compared, self.questions)
-
     def answers(self, *benchmarks: str) -> pd.DataFrame:
         """The compared runs' answers on these benchmarks or groups, in this order (default all)."""
-        table, names = self._answers, benchmark_names(*benchmarks or self.questions)
-        return pd.concat([table[table["benchmark"] == name] for name in names], ignore_index=True)
+        names = benchmark_names(*benchmarks or self.questions)
+        wanted = {b.name for b in relabellings() if b.rescored_name in names}
+        questions = {
+            name: table
+            for name, table in self.questions.items()
+            if name in wanted or not CATALOGUE[name].relabels
+        }
+        runs = [*self.compared, *named_apart(rescored_runs(self.compared, questions))]
+        return stack(run for name in names for run in runs if run.benchmark == name)
 
     def findings(self, *benchmarks: str) -> list[Finding]:
         names = benchmark_names(*benchmarks or self.questions)

@@ -88,6 +88,21 @@ def test_rank_correlations_match_scipy_with_ties():
     assert kendall(a, b) == approx(stats.kendalltau(a, b).statistic)
 
 
+@pytest.mark.parametrize("by", [("benchmark", "model"), ("model",)])
+def test_scoring_a_few_runs_at_a_time_changes_no_number(monkeypatch, by):
+    # The runs differ in their images, and all must still be resampled together.
+    answers = pd.concat(
+        table_of(f"m{n}", answered(plain_rows(20 + n), seed=n), benchmark)
+        for benchmark in "ab"
+        for n in range(5)
+    )
+    together = score_table(answers, by, 50), metric_draws(answers, "f1", by, 50)
+    monkeypatch.setattr("bplib.analysis.bootstrap._ROWS_AT_ONCE", 100)
+    monkeypatch.setattr("bplib.analysis.bootstrap._GROUPS_AT_ONCE", 3)
+    pd.testing.assert_frame_equal(score_table(answers, by, 50), together[0])
+    pd.testing.assert_frame_equal(metric_draws(answers, "f1", by, 50), together[1])
+
+
 def test_p_values_are_exact_for_few_models_and_say_when_not():
     few = correlation_p_values(np.arange(4.0), np.arange(4.0))
     assert (few["spearman_p"], few["kendall_p"]) == approx((2 / 24, 2 / 24))

@@ -23,7 +23,7 @@ from bplib.scoring.compare import compare_runs
 from bplib.scoring.rescore import with_rescored
 from bplib.scoring.studies import STUDIES, load_study
 
-SPLIT, RESCORED_SPLIT = "pope_adversarial", "rescored_adversarial"
+SPLIT = "pope_adversarial"
 _INCONSISTENT = "paligemma2_3b"
 _REVIEWED = 100
 

@@ -3,15 +3,12 @@
 ./run python -m tests.measure_notebooks
 """
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from bplib.benchmarks.catalogue import CATALOGUE, benchmark_names
 from tests.made_up import answered, write_lines
+from tests.measure_scoring import measure
 
 N_MODELS = 200
 
@@ -25,14 +22,8 @@ def main():
                 write_lines(Path(folder, f"m{model}_{name}.jsonl"), answered(rows, accuracy, model))
         print("notebook\tseconds\tpeak MB")
         for notebook in sorted(Path("notebooks").glob("0[123]_*.ipynb")):
-            command = [sys.executable, "-m", "bplib.cli.papermill", notebook, f"{folder}/out.ipynb"]
-            command += ["-p", "predictions_dir", folder, "-p", "output_dir", f"{folder}/out"]
-            start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0
-            seconds = time.perf_counter() - start
-            print(f"{notebook.stem}\t{seconds:.0f}\t{usage.ru_maxrss / 1024:,.0f}", flush=True)
+            paths = ["-p", "predictions_dir", folder, "-p", "output_dir", f"{folder}/out"]
+            measure(notebook.stem, "bplib.cli.papermill", notebook, f"{folder}/out.ipynb", *paths)
 
 
 if __name__ == "__main__":

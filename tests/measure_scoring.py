@@ -17,6 +17,15 @@ def write(folder, n_rows):
     write_lines(Path(folder, f"made-up-{n_rows}_xpope_existence.jsonl"), rows)
 
 
+def measure(label, module, *arguments):
+    """Prints the seconds and peak MB of `python -m module`."""
+    start = time.perf_counter()
+    child = subprocess.Popen([sys.executable, "-m", module, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    print(f"{label}\t{time.perf_counter() - start:.1f}\t{usage.ru_maxrss / 1024:,.0f}", flush=True)
+
+
 def main():
     print("rows\tseconds\tpeak MB")
     for n_rows in (3_000, 90_000, 900_000):
@@ -24,12 +33,7 @@ def main():
             # In a process of its own, since a child inherits its parent's peak memory.
             code = f"import sys, tests.measure_scoring as m; m.write(sys.argv[1], {n_rows})"
             subprocess.run([sys.executable, "-c", code, folder], check=True)
-            start = time.perf_counter()
-            command = [sys.executable, "-m", "bplib", "score", folder]
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0
-            print(f"{n_rows:,}\t{time.perf_counter() - start:.1f}\t{usage.ru_maxrss / 1024:,.0f}")
+            measure(f"{n_rows:,}", "bplib", "score", folder)
 
 
 if __name__ == "__main__":

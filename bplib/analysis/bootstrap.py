@@ -88,17 +88,12 @@ def tally_draws(
     answers: pd.DataFrame, scorer: Scorer, by: Sequence[str], n_boot: int, seed: int
 ) -> tuple[pd.MultiIndex, Tallies]:
     """The groups in order of appearance, and each tally's sums, of shape (1 + n_boot, groups)."""
-    group = np.zeros(len(answers), int)
-    for key in by:
-        codes, values = pd.factorize(answers[key], use_na_sentinel=False)
-        group = pd.factorize(group * len(values) + codes)[0]
-    keys = pd.MultiIndex.from_frame(answers[list(by)][~pd.Index(group).duplicated()])
+    group = answers.groupby(list(by), sort=False, dropna=False).ngroup().to_numpy()
+    keys = pd.MultiIndex.from_frame(answers[list(by)].iloc[np.unique(group, return_index=True)[1]])
     shape = (1 + n_boot, len(keys))
     sums: Tallies = defaultdict(lambda: np.zeros(shape))
-    for rows, units in _blocks(answers, group, scorer.unit):
-        part = answers[rows]
-        unit, own_units = pd.factorize(part[scorer.unit])
-        tally = scorer.tally(part, group[rows] * len(units) + units.get_indexer(own_units)[unit])
+    for rows, unit, units in _blocks(answers, group, scorer.unit):
+        tally = scorer.tally(answers.iloc[rows], group[rows] * len(units) + unit)
         of_group, of_unit = np.divmod(tally.index.to_numpy(), len(units))
         used, position = np.unique(of_group, return_inverse=True)
         per_unit = np.zeros((len(units), len(used), tally.shape[1]))
@@ -113,26 +108,28 @@ def tally_draws(
 
 
 def _blocks(
-    answers: pd.DataFrame, group: np.ndarray, unit: str
-) -> Iterator[tuple[np.ndarray, pd.Index]]:
-    """Row masks of a few whole groups each, which bounds memory, with the units to resample.
+    answers: pd.DataFrame, group: np.ndarray, column: str
+) -> Iterator[tuple[np.ndarray, np.ndarray, pd.Index]]:
+    """A few whole groups at a time, to bound memory: their rows, each row's unit, and the units."""
+    block_of_group = np.bincount(group).cumsum() // _ROWS_AT_ONCE
+    for pooled in _sharing_images(answers):
+        unit, units = pd.factorize(answers[column][pooled], sort=True)
+        rows, block = np.flatnonzero(pooled), block_of_group[group[pooled]]
+        for number in np.unique(block):
+            yield rows[block == number], unit[block == number], units
 
-    Benchmarks that share images are resampled together.
-    """
-    pools: list[tuple[set[str], set[str], set[str]]] = []
-    for benchmark in answers["benchmark"].unique():
-        own = answers["benchmark"] == benchmark
-        found = {column: set(answers[column][own].unique()) for column in {"image", unit}}
-        names, images, units = {benchmark}, found["image"], found[unit]
+
+def _sharing_images(answers: pd.DataFrame) -> Iterator[np.ndarray]:
+    """Row masks of the sets of benchmarks that share images and so are resampled together."""
+    pools: list[tuple[set[str], set[str]]] = []
+    for benchmark, column in answers.groupby("benchmark", sort=False)["image"]:
+        names, images = {benchmark}, set(column.unique())
         for pool in [pool for pool in pools if not pool[1].isdisjoint(images)]:
             pools.remove(pool)
-            names, images, units = names | pool[0], images | pool[1], units | pool[2]
-        pools.append((names, images, units))
-    block = (np.bincount(group).cumsum() // _ROWS_AT_ONCE)[group]
-    for names, _, units in pools:
-        pooled, in_order = answers["benchmark"].isin(names).to_numpy(), pd.Index(sorted(units))
-        for number in np.unique(block[pooled]):
-            yield pooled & (block == number), in_order
+            names, images = names | pool[0], images | pool[1]
+        pools.append((names, images))
+    for names, _ in pools:
+        yield answers["benchmark"].isin(names).to_numpy()
 
 
 def metric_draws(
@@ -156,6 +153,7 @@ def metrics_in_parts(sums: Tallies, n_groups: int, scorer: Scorer) -> Iterator[T
     """Of a few groups at a time, since all metrics of a thousand runs take much memory."""
     for start in range(0, max(n_groups, 1), _GROUPS_AT_ONCE):
         part = {name: drawn[:, start : start + _GROUPS_AT_ONCE] for name, drawn in sums.items()}
+        # With no groups no tally is there to slice, and `sums` makes the empty ones on demand.
         yield scorer.metrics(part if n_groups else sums)
 
 

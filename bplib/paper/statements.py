@@ -94,10 +94,6 @@ def _cutting_helps(r: _Report) -> bool:
     return r("cut")["chair_s"].is_monotonic_increasing and r("cut")["chair_s"].is_unique
 
 
-def _checkpoints(r: _Report, experiment: str, column: str) -> pd.Series:
-    return r(experiment).set_index("name")[column]
-
-
 def _within_simulation_error(r: _Report) -> bool:
     return r("most_false_alarms") <= ALPHA + 2 * (ALPHA * (1 - ALPHA) / r("n_error_runs")) ** 0.5
 
@@ -117,13 +113,8 @@ def _partial_leak_is_missed(r: _Report) -> bool:
 
 
 def _pull_grows(r: _Report, experiment: str, arm: str) -> bool:
-    pulls = _checkpoints(r, experiment, "pull")
-    return pulls[[f"{arm}_epoch{n}" for n in (1, 2, 3)]].is_monotonic_increasing
-
-
-def _no_more_pull_where_leaked(r: _Report) -> bool:
-    pulls = r("partial").set_index("part")["pull"]
-    return pulls["leaked"] <= pulls["other"]
+    pulls = [r.one(experiment, f"name == '{arm}_epoch{n}'", "pull") for n in (1, 2, 3)]
+    return pd.Series(pulls).is_monotonic_increasing
 
 
 # By report, and by words that stand in the paper or on the front page.
@@ -216,24 +207,27 @@ STATEMENTS: dict[str, dict[str, Callable[[_Report], Any]]] = {
             < 1 / 3
         ),
         "which Holm's correction over the experiment's models undoes": lambda r: (
-            not _checkpoints(r, "confirmation", "ours_holm")["standard_epoch2"]
+            not r.one("confirmation", "name == 'standard_epoch2'", "ours_holm")
         ),
         "The partial leak is missed": _partial_leak_is_missed,
-        "Its pull is no larger on the leaked scenes": _no_more_pull_where_leaked,
+        "Its pull is no larger on the leaked scenes": lambda r: (
+            r.one("partial", "part == 'leaked'", "pull")
+            <= r.one("partial", "part == 'other'", "pull")
+        ),
         "is as large as the flagged checkpoint's": lambda r: (
-            (pulls := _checkpoints(r, "confirmation", "pull"))["standard_control_epoch2"]
-            >= pulls["standard_epoch2"]
+            r.one("confirmation", "name == 'standard_control_epoch2'", "pull")
+            >= r.one("confirmation", "name == 'standard_epoch2'", "pull")
         ),
         "early detection rests on the exact twin": lambda r: (
             not r("confirmation", "leaked and epochs == 1")["referenced"].any()
         ),
         "It misses the first epoch on photographs": lambda r: (
-            not _checkpoints(r, "photographs", "ours")["lora_epoch1"]
+            not r.one("photographs", "name == 'lora_epoch1'", "ours")
         ),
         "The pull then rises to": lambda r: _pull_grows(r, "photographs", "lora"),
         "is no higher at the tenth": lambda r: (
-            (pulls := _checkpoints(r, "photographs", "pull"))["lora_epoch10"]
-            <= pulls["lora_epoch3"]
+            r.one("photographs", "name == 'lora_epoch10'", "pull")
+            <= r.one("photographs", "name == 'lora_epoch3'", "pull")
         ),
     },
     "atlas/11_atlas": {

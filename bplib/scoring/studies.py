@@ -64,13 +64,9 @@ class Study:
     def answers(self, *benchmarks: str) -> pd.DataFrame:
         """The compared runs' answers on these benchmarks or groups, in this order (default all)."""
         names = benchmark_names(*benchmarks or self.questions)
-        wanted = {b.name for b in relabellings() if b.rescored_name in names}
-        questions = {
-            name: table
-            for name, table in self.questions.items()
-            if name in wanted or not CATALOGUE[name].relabels
-        }
-        runs = [*self.compared, *named_apart(rescored_runs(self.compared, questions))]
+        relabelled = {b.relabels for b in relabellings() if b.rescored_name in names}
+        originals = [run for run in self.compared if run.benchmark in relabelled]
+        runs = [*self.compared, *named_apart(rescored_runs(originals, self.questions))]
         return stack(run for name in names for run in runs if run.benchmark == name)
 
     def findings(self, *benchmarks: str) -> list[Finding]:
